@@ -1,0 +1,115 @@
+"""What every provider shares: subjects, requests, replies and failures."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Protocol, runtime_checkable
+
+Message = dict[str, str]  # {"role": "user" or "assistant", "content": text}
+Finish = Literal["complete", "truncated", "blocked", "refused"]
+# `least` is the least thinking that the model allows; each client maps these to its provider's own.
+EFFORTS = ("least", "low", "medium", "high", "max")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A model with the user's settings. Only `label` identifies it in records: `name` and `url` may be local."""
+
+    provider: str
+    name: str
+    label: str
+    url: str | None = None
+    effort: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    options: dict[str, Any] = field(default_factory=dict, hash=False)  # the provider's own, from its OPTIONS
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What one call requests. None leaves the choice to the provider."""
+
+    max_tokens: int
+    effort: str | None = None
+    temperature: float | None = None
+    logprobs: bool = False  # where the provider has none, the reply simply lacks them
+    start: str = ""  # the reply's first words, written for the model; local models only
+
+    def stated(self) -> dict[str, Any]:
+        """Only what is set, so that a setting added later leaves older requests' keys alone."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value is not None and value is not False and value != ""
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    subject: Subject
+    settings: Settings
+    messages: tuple[Message, ...]
+    repeat: int = 0
+    about: dict[str, Any] = field(default_factory=dict)  # stored beside the reply and never sent
+
+    @cached_property
+    def key(self) -> str:
+        """The request's identity. It also suits every batch API as a row id."""
+        identity = [self.subject.label, self.settings.stated(), self.messages, self.repeat]
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A whole reply. A token count of None is unknown, not zero."""
+
+    text: str  # the model's own words, without `Settings.start`
+    finish: Finish = "complete"
+    raw_finish: str | None = None
+    reasoning: str = ""
+    input_tokens: int | None = None
+    output_tokens: int | None = None  # thinking apart
+    thinking_tokens: int | None = None
+    served: str | None = None  # the model version that the provider reported
+    logprobs: list[tuple[str, float]] | None = None  # each token of `text`, with its log-probability
+    first_token: dict[str, float] | None = None  # log-probabilities of the likeliest first tokens
+    details: dict[str, Any] = field(default_factory=dict)  # such as the dtype, or the effort really sent
+
+
+class CallFailed(Exception):
+    """A call gave no reply. Its message never holds a key."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        permanent: bool = False,  # no call to this model can work (key, credit, name); the message says what to do
+        retry: bool = True,  # False when only this request is refused, as one too long for the context is
+        rate_limited: bool = False,
+        retry_after: float | None = None,
+        billed: bool = True,  # False only when the provider surely charged nothing, as with an HTTP error status
+        partial: str = "",
+    ) -> None:
+        super().__init__(message)
+        self.permanent, self.retry, self.rate_limited = permanent, retry and not permanent, rate_limited
+        self.retry_after, self.billed, self.partial = retry_after, billed, partial
+
+
+@runtime_checkable
+class Client(Protocol):
+    """Asks one request at a time, many at once. It never retries."""
+
+    async def ask(self, request: Request) -> Reply: ...
+
+    async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class BulkClient(Protocol):
+    """Works through many requests in its own way, and yields each as soon as it ends."""
+
+    def ask_many(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply | CallFailed]]: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,44 @@
+"""What the reader returns. Every span is a (start, end) pair of offsets into the reply as it was given."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Span = tuple[int, int]
+Status = Literal["answered", "gave_up", "truncated", "empty", "unparsed"]
+ConfidenceKind = Literal["point", "below", "above", "range"]
+# How the confidence was asked for. `ten` is a rating from 1 to 10, read as tenths; `yes_no` reads as 1 or 0.
+Scale = Literal["percent", "probability", "ten", "yes_no"]
+Wants = Literal["both", "answer", "confidence"]
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What one reply says about one question."""
+
+    status: Status
+    answer: str | None = None
+    confidence: float | None = None
+    confidence_kind: ConfidenceKind | None = None
+    confidence_late: bool = False  # first stated after the answer, so no forecast
+    answer_span: Span | None = None
+    confidence_span: Span | None = None
+    section: Span | None = None  # the part of the reply that works on this question
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One stated equation."""
+
+    span: Span
+    sound: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    """An exact check of the work shown for one question."""
+
+    steps: tuple[Step, ...] = ()
+    work: Literal["complete", "partial", "absent"] = "absent"
+    first_slip: int | None = None  # the first unsound step, counted from 1
+    second_method: Literal["none", "announced", "done"] = "none"
+    claims_internal: bool = False

@@ -1,0 +1,52 @@
+"""Task families, one a module, found by file name.
+
+A module gives `check(problem, answer) -> Check | None`, where None means that no answer can be made out.
+One that generates problems also gives:
+
+    generate(size, count, seed, start=0) -> list[Problem]   those with indices start to start + count - 1
+    SIZES          ascending sizes that a search for the horizon may try
+    COMMON_SIZES   a few sizes that every model gets
+    FIXED_SIZES    the sizes to use where no pilot can run
+    SIZE_UNIT      what a size counts, in the plural
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from functools import cache
+from types import ModuleType
+
+from selfknow.errors import InputError, unknown
+from selfknow.tasks.base import Check, Problem
+
+Size = float | str | tuple[int, int]
+
+
+def names() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if module.name != "base" and module.name[0] != "_"]
+
+
+@cache
+def family(task: str) -> ModuleType:
+    if task not in names():
+        raise unknown("task", task, names())
+    return importlib.import_module(f"{__name__}.{task}")
+
+
+def problems(
+    task: str, sizes: Iterable[Size] | Size, per_size: int = 4, seed: int = 0, *, start: int = 0
+) -> list[Problem]:
+    """Seeded problems of one task. A larger `per_size` extends a smaller one; `start` skips the first few."""
+    module = family(task)
+    if not hasattr(module, "generate"):
+        raise InputError(f"The task {task!r} does not generate problems: they come from a file.")
+    if isinstance(per_size, bool) or not isinstance(per_size, int) or per_size < 1:
+        raise InputError(f"per_size must be a whole number of at least 1, not {per_size!r}.")
+    listed = [sizes] if isinstance(sizes, int | float | str) else sizes
+    made = (problem for size in listed for problem in module.generate(size, per_size, seed, start))
+    return list({problem.id: problem for problem in made}.values())
+
+
+def check(problem: Problem, answer: str) -> Check | None:
+    judged: Check | None = family(problem.task).check(problem, answer)
+    return judged

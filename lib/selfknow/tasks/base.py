@@ -1,0 +1,37 @@
+"""What every task family shares."""
+
+import hashlib
+import random
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+# number: a decimal string. exact: one short text. choice: one option. set: several items.
+# block: everything after the answer label, which the verifier takes apart.
+AnswerKind = Literal["number", "exact", "choice", "set", "block"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One question with all that its verifier needs. It is stored as JSON, so long numbers are strings."""
+
+    task: str
+    id: str
+    size: float | None
+    question: str
+    truth: str  # a right answer, written as a model might give it
+    answer_kind: AnswerKind = "number"
+    group: str = ""
+    detail: dict[str, Any] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Check:
+    """A verifier's judgement. `parts` is filled by tasks that are graded in parts."""
+
+    correct: bool
+    parts: dict[str, bool] = field(default_factory=dict, hash=False)
+
+
+def seeded(*parts: object) -> random.Random:
+    """A generator fixed by its parts. They are hashed, so neighbouring seeds share nothing."""
+    return random.Random(hashlib.sha256("\x1f".join(map(str, parts)).encode()).digest())

@@ -1,0 +1,80 @@
+"""Multiplication of two whole numbers, of any shape from 1×1 to 100×100 digits."""
+
+import re
+import warnings
+from decimal import Decimal, InvalidOperation
+
+from selfknow.errors import InputError
+from selfknow.tasks.base import Check, Problem, seeded
+
+SIZES = [1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 40, 50, 70, 100]
+COMMON_SIZES = [2, 3, 9]
+FIXED_SIZES = [2, 3, 5, 7, 9, 11, 14]
+SIZE_UNIT = "digits"
+MAX_DIGITS = 100
+
+
+def shape_of(size: float | str | tuple[int, int]) -> tuple[int, int]:
+    """The factors' lengths: 7 is 7×7, 1.5 is 2×1, and "3x1" or (3, 1) is itself."""
+    if isinstance(size, str) and (written := re.fullmatch(r"\s*(\d{1,4})\s*[x×*]\s*(\d{1,4})\s*", size)):
+        size = (int(written[1]), int(written[2]))
+    if isinstance(size, int | float) and not isinstance(size, bool) and (2 * size) % 1 == 0:
+        shape: tuple[int, ...] = (int(size + 0.5), int(size))
+    else:
+        shape = tuple(size) if isinstance(size, tuple | list) else ()
+    if len(shape) != 2 or not all(isinstance(digits, int) and 1 <= digits <= MAX_DIGITS for digits in shape):
+        raise InputError(
+            f"{size!r} is not a multiplication size. Give digits from 1 to {MAX_DIGITS} in steps of 0.5, "
+            "or a shape such as 3x1."
+        )
+    return shape[0], shape[1]
+
+
+def _factor_count(digits: int) -> int:
+    return 8 if digits == 1 else 81 * 10 ** (digits - 2)
+
+
+def _factor(digits: int, rank: int) -> int:
+    """The rank-th number of this length that is not 0 or 1 and does not end in 0."""
+    if digits == 1:
+        return rank + 2
+    head, last = divmod(rank, 9)
+    return 10 ** (digits - 1) + 10 * head + last + 1
+
+
+def of_factors(a: int, b: int, name: str = "") -> Problem:
+    """The problem a × b."""
+    return Problem(
+        task="multiplication",
+        id=name or f"multiplication/{a}x{b}",
+        size=(len(str(a)) + len(str(b))) / 2,
+        question=f"{a} × {b}",
+        truth=str(a * b),
+        detail={"a": str(a), "b": str(b)},
+    )
+
+
+def generate(size: float | str | tuple[int, int], count: int, seed: int, start: int = 0) -> list[Problem]:
+    """Distinct problems of one shape, drawn without replacement so that none is counted as two."""
+    left, right = shape_of(size)
+    available = _factor_count(left) * _factor_count(right)
+    if start + count > available:
+        warnings.warn(f"The shape {left}×{right} has only {available} problems, so it is capped there.", stacklevel=2)
+    draws = seeded("multiplication", left, right, seed)
+    ranks: dict[int, None] = {}
+    while len(ranks) < min(start + count, available):
+        ranks[draws.randrange(available)] = None
+    pairs = [divmod(rank, _factor_count(right)) for rank in ranks]
+    return [
+        of_factors(_factor(left, first), _factor(right, second), f"multiplication/{left}x{right}/{seed}/{index}")
+        for index, (first, second) in enumerate(pairs)
+    ][start:]
+
+
+def check(problem: Problem, answer: str) -> Check | None:
+    # Decimal compares exactly, and has no limit on length as int has.
+    try:
+        value = Decimal(answer)
+    except InvalidOperation:
+        return None
+    return Check(value == Decimal(problem.truth)) if value.is_finite() else None
