@@ -1,0 +1,198 @@
+"""Do stated chances match how often things come true?
+
+The reliability curve and the split of the Brier score (brier = mcb - dsc + unc) are CORP, by isotonic regression:
+Dimitriadis, Gneiting and Jordan (2021).
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import isotonic_regression
+
+from selfknow.stats.ranking import rank_evidence
+from selfknow.stats.scored import By, Interval, bounded_mean, cluster_codes, critical, per_group, variance_of_mean
+
+MEASURES = ("accuracy", "mean_confidence", "brier", "auroc", "ece", "mcb", "dsc", "unc")
+BINS = 10
+DRAWS = 999
+CURVE_POINTS = 200
+_CELLS = 2**20  # simulated outcomes held at once
+
+
+def calibration(
+    table: pd.DataFrame,
+    confidence: str = "confidence",
+    outcome: str = "correct",
+    by: By = "model",
+    cluster: str | None = "cluster",
+) -> pd.DataFrame:
+    """A row per group: n, each of `MEASURES` with its `_low` and `_high`, and `p_calibrated`.
+
+    `p_calibrated` is the chance of so large an mcb if outcomes were drawn from the stated confidences.
+    """
+    columns = ["n", *(name + end for name in MEASURES for end in ("", "_low", "_high")), "p_calibrated"]
+
+    def estimate(rows: pd.DataFrame) -> list[Sequence[float]]:
+        if rows.empty:
+            return [[0, *[np.nan] * (len(columns) - 1)]]
+        sample = _Sample(rows, confidence, outcome, cluster)
+        accuracy = bounded_mean(sample.right, sample.clusters)
+        optimism = sample.optimism()
+        mcb = sample.gain_over(sample.stated, optimism)
+        return [
+            [
+                len(rows),
+                *accuracy,
+                *bounded_mean(sample.stated, sample.clusters),
+                *bounded_mean((sample.stated - sample.right) ** 2, sample.clusters),
+                *rank_evidence(rows, confidence, outcome, cluster_codes(rows, cluster)).interval,
+                *sample.ece(),
+                *mcb,
+                *sample.gain_over(np.full(len(rows), accuracy[0]), optimism),
+                *_uncertainty(accuracy),
+                sample.p_calibrated(mcb[0]),
+            ]
+        ]
+
+    return per_group(table, by, [confidence, outcome], columns, estimate)
+
+
+def reliability(
+    table: pd.DataFrame,
+    confidence: str = "confidence",
+    outcome: str = "correct",
+    by: By = "model",
+    cluster: str | None = "cluster",
+) -> pd.DataFrame:
+    """The CORP curve: at each stated `confidence`, the fitted share right (`value`) and the rows that stated it (`n`).
+
+    `band_low` and `band_high` hold 95% of the curves that a calibrated forecaster would give, point by point.
+    Of more than 200 distinct confidences, 200 stand for those up to them.
+    """
+
+    def estimate(rows: pd.DataFrame) -> list[Sequence[float]]:
+        if rows.empty:
+            return []
+        sample = _Sample(rows, confidence, outcome, cluster)
+        shown = np.unique(np.linspace(0, len(sample.levels) - 1, CURVE_POINTS).round().astype(int))
+        curves = np.vstack([fits[:, shown] for _, fits in sample.simulate(sample.levels, DRAWS)])
+        low, high = (
+            np.quantile(curves, 0.025, axis=0, method="lower"),
+            np.quantile(curves, 0.975, axis=0, method="higher"),
+        )
+        counts = np.diff(sample.counts.cumsum()[shown], prepend=0)
+        return list(zip(sample.levels[shown], sample.fit[shown], low, high, counts, strict=True))
+
+    return per_group(table, by, [confidence, outcome], ["confidence", "value", "band_low", "band_high", "n"], estimate)
+
+
+def _uncertainty(accuracy: Interval) -> Interval:
+    value, low, high = (share * (1 - share) for share in accuracy)
+    return value, min(low, high), 0.25 if accuracy[1] <= 0.5 <= accuracy[2] else max(low, high)
+
+
+class _Sample:
+    """One group's rows in order of confidence, with their isotonic fit at each distinct confidence (a level)."""
+
+    def __init__(self, rows: pd.DataFrame, confidence: str, outcome: str, cluster: str | None) -> None:
+        stated, clusters = rows[confidence].to_numpy(float), cluster_codes(rows, cluster)
+        order = np.lexsort((clusters, stated))
+        self.stated, self.right, self.clusters = stated[order], rows[outcome].to_numpy(float)[order], clusters[order]
+        self.n, self.cluster_count = len(order), int(clusters.max()) + 1
+        self.levels, self.starts, self.counts = np.unique(self.stated, return_index=True, return_counts=True)
+        means = np.add.reduceat(self.right, self.starts) / self.counts
+        self.fit = isotonic_regression(means, weights=self.counts).x
+        # A flat stretch fitted at exactly 0 or 1 would claim to have no noise, so half a row is added to each side.
+        _, stretch = np.unique(self.fit, return_inverse=True)
+        sizes = np.bincount(stretch, self.counts)[stretch]
+        self.softened = (self.fit * sizes + 0.5) / (sizes + 1)
+        self.random = np.random.default_rng(0)
+
+    def correlation(self, chances: np.ndarray) -> float:
+        """How far a cluster's outcomes move together around these chances: 0 if independent, 1 if as one."""
+        if self.cluster_count == self.n:
+            return 0.0
+        residuals = self.right - chances
+        seen = (np.bincount(self.clusters, residuals) ** 2).sum() - residuals @ residuals
+        order = np.lexsort((chances, self.clusters))
+        higher = np.bincount(self.clusters).cumsum()[self.clusters[order]] - np.arange(self.n) - 1
+        most = 2 * chances[order] @ higher - (np.bincount(self.clusters, chances) ** 2).sum() + chances @ chances
+        return float(np.clip(seen / most, 0, 1)) if most > 1e-9 else 0.0
+
+    def simulate(self, chances: np.ndarray, draws: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Draws outcomes from a chance per level. Gives batches of (share right, its isotonic fit), a row per draw."""
+        of_rows = np.repeat(chances, self.counts)
+        following = np.sqrt(self.correlation(of_rows))
+        few_levels = not following and 8 * len(chances) < self.n
+        batch = max(1, _CELLS // (len(chances) if few_levels else self.n))
+        for done in range(0, draws, batch):
+            size = min(batch, draws - done)
+            if few_levels:
+                hits = self.random.binomial(self.counts, chances, (size, len(chances)))
+            else:
+                luck = self.random.random((size, self.n))
+                if following:
+                    shared = self.random.random((size, self.cluster_count))[:, self.clusters]
+                    luck = np.where(self.random.random(luck.shape) < following, shared, luck)
+                hits = np.add.reduceat(luck < of_rows, self.starts, axis=1, dtype=np.int32)
+            means = hits / self.counts
+            # Each draw is lifted clear of the one before, so that one call fits them all.
+            lift = 2.0 * np.arange(size)[:, None]
+            fits = isotonic_regression((means + lift).ravel(), weights=np.tile(self.counts, size)).x
+            yield means, fits.reshape(means.shape) - lift
+
+    def simulated_gains(self, chances: np.ndarray, draws: int) -> np.ndarray:
+        """How much Brier score an isotonic fit seems to gain on the true chances, by fitting noise."""
+        gains = [
+            ((means - chances) ** 2 - (means - fits) ** 2) @ self.counts / self.n
+            for means, fits in self.simulate(chances, draws)
+        ]
+        return np.concatenate(gains)
+
+    def p_calibrated(self, mcb: float) -> float:
+        return float(1 + (self.simulated_gains(self.levels, DRAWS) >= mcb - 1e-10).sum()) / (DRAWS + 1)
+
+    def optimism(self) -> np.ndarray:
+        """Draws of what the fit gains from noise alone. The truth is unknown, so the worse of two guesses counts."""
+        guesses = (self.softened, (self.levels + self.right.mean()) / 2)
+        return max((self.simulated_gains(chances, DRAWS // 5) for chances in guesses), key=np.mean)
+
+    def gain_over(self, rival: np.ndarray, optimism: np.ndarray) -> Interval:
+        """The Brier score that the fit gains on a rival: mcb on the stated confidence, dsc on the base rate.
+
+        The estimate is the true gain g, plus noise with a variance in proportion to g, plus the fit's optimism.
+        The lower end solves that for g. The upper end leaves the optimism out, so it errs on the wide side.
+        """
+        gains = (self.right - rival) ** 2 - (self.right - np.repeat(self.fit, self.counts)) ** 2
+        value = max(0.0, float(gains.mean()))
+        soft = np.repeat(self.softened, self.counts)
+        flips = 4 * np.average(soft * (1 - soft), weights=(soft - rival) ** 2 + 1e-12) / self.n
+        flips *= 1 + self.correlation(soft) * ((np.bincount(self.clusters) ** 2).sum() / self.n - 1)
+        noise = np.sqrt(max(flips, variance_of_mean(gains, self.clusters) / value if value > 1e-12 else 0))
+        reach = noise * critical(self.cluster_count)
+        shifts = noise * self.random.standard_t(self.cluster_count + 3, (8, len(optimism)))
+        left = np.maximum(value - optimism, 0)
+        roots = np.where(left > 0, np.sqrt(shifts**2 + 4 * left) - shifts, 0) / 2
+        high = (reach + np.sqrt(reach**2 + 4 * value)) ** 2 / 4
+        return value, min(value, float(np.quantile(roots, 0.025)) ** 2), min(1.0, float(high))
+
+    def ece(self) -> Interval:
+        """Ten equal-width bins, each with its upper edge. Noise in a bin whose gap has no clear sign only ever adds."""
+        bins = np.clip(np.ceil((self.stated * BINS).round(9)).astype(int) - 1, 0, BINS - 1)
+        count = self.cluster_count
+        totals = np.bincount(self.clusters * BINS + bins, self.right - self.stated, count * BINS).reshape(count, BINS)
+        gaps = totals.sum(axis=0) / self.n
+        centred = (totals - np.outer(np.bincount(self.clusters), gaps)) / self.n
+        covariance = centred.T @ centred * count / max(count - 1, 1)
+        soft = np.repeat(self.softened, self.counts)
+        floor = np.bincount(bins, soft * (1 - soft), BINS) / self.n**2
+        covariance += np.diag(np.maximum(floor - covariance.diagonal(), 0))
+        errors = self.random.multivariate_normal(np.zeros(BINS), covariance, DRAWS, method="eigh", check_valid="ignore")
+        errors *= critical(count) / critical(np.inf)
+        # The smallest gap that the data allow in each bin: the nearer it is to 0, the more of the noise folds upward.
+        least = np.sign(gaps) * np.maximum(np.abs(gaps) - 2 * np.sqrt(covariance.diagonal()), 0)
+        excess = (np.abs(least + errors) - np.abs(least)).sum(axis=1)
+        value = float(np.abs(gaps).sum())
+        shortfall = np.quantile(errors @ np.where(gaps < 0, -1, 1), 0.975)
+        return value, max(0.0, value - float(np.quantile(excess, 0.975))), min(1.0, value + float(shortfall))
