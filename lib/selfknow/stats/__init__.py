@@ -1,0 +1,39 @@
+"""Estimates with 95% intervals, and verdicts. Each is a pure function of a table; docs/methods.md explains them."""
+
+from selfknow.stats import ranking
+from selfknow.stats.calibration import calibration, reliability
+from selfknow.stats.crossing import horizon, horizons
+from selfknow.stats.forecasts import ceiling, correlation, four_way, size_forecast, with_forecasts
+from selfknow.stats.judging import verdicts
+from selfknow.stats.means import gap, mean, unpaired
+from selfknow.stats.paired import contrast, detectable, difference, ratio
+from selfknow.stats.ranking import risk_coverage
+from selfknow.stats.unread import best_case, outcomes
+
+auroc = best_case("outcome")(ranking.auroc)
+auroc_difference = best_case("outcome")(ranking.auroc_difference)
+
+__all__ = [
+    "auroc",
+    "auroc_difference",
+    "best_case",
+    "calibration",
+    "ceiling",
+    "contrast",
+    "correlation",
+    "detectable",
+    "difference",
+    "four_way",
+    "gap",
+    "horizon",
+    "horizons",
+    "mean",
+    "outcomes",
+    "ratio",
+    "reliability",
+    "risk_coverage",
+    "size_forecast",
+    "unpaired",
+    "verdicts",
+    "with_forecasts",
+]

@@ -1,0 +1,87 @@
+"""Splitting a table into the groups that get an estimate each, and its rows into independent clusters."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from selfknow.errors import unknown
+
+By = str | Sequence[str]
+Row = dict[str, Any]
+ESTIMATE = ["value", "low", "high", "n", "clusters", "df"]
+UNDEFINED: Row = {"value": np.nan, "low": np.nan, "high": np.nan, "n": 0, "clusters": 0, "df": np.nan}
+
+
+def listed(one_or_many: Any) -> list[Any]:
+    many = isinstance(one_or_many, Iterable) and not isinstance(one_or_many, str)
+    return list(one_or_many) if many else [one_or_many]
+
+
+def present(table: pd.DataFrame, *columns: str) -> list[str]:
+    return [column for column in dict.fromkeys(columns) if column in table]
+
+
+def require(table: pd.DataFrame, *columns: str) -> None:
+    for column in columns:
+        if column not in table:
+            raise unknown("column", column, map(str, table.columns))
+
+
+def complete(table: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """The rows that have a value in each of these columns."""
+    if table.empty:
+        return table
+    require(table, *columns)
+    return table.dropna(subset=list(columns))
+
+
+def numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
+    return rows[column].to_numpy(dtype=float, na_value=np.nan)
+
+
+def codes(rows: pd.DataFrame, *columns: str) -> np.ndarray:
+    """A number from 0 for each combination of those columns that exist, whatever the order of the rows."""
+    combined = np.zeros(len(rows), dtype=np.int64)
+    for column in present(rows, *columns):
+        code, levels = pd.factorize(rows[column], sort=True, use_na_sentinel=False)
+        combined = np.unique(combined * len(levels) + code, return_inverse=True)[1]
+    return combined
+
+
+def clusters(rows: pd.DataFrame, *also: str) -> np.ndarray:
+    """A number from 0 for each row's independent unit. Rows that share a sheet or a problem are never apart."""
+    links = [name for name in present(rows, "cluster", "problem", *also) if rows[name].notna().any()]
+    if not links:
+        # Each row is alone. They are numbered by content, so that seeded draws ignore their order.
+        return pd.util.hash_pandas_object(rows.select_dtypes("number"), index=False).to_numpy().argsort().argsort()
+    nodes, count = [], 0
+    for name in links:
+        code = pd.factorize(rows[name], sort=True)[0]
+        missing = code < 0
+        code[missing] = code.max() + 1 + np.arange(missing.sum())
+        nodes.append(count + code)
+        count += code.max() + 1
+    ends = np.tile(nodes[0], len(nodes)), np.concatenate(nodes)
+    graph = coo_array((np.ones(len(ends[0])), ends), shape=(count, count))
+    return connected_components(graph, directed=False)[1][nodes[0]]
+
+
+def per_group(
+    table: pd.DataFrame,
+    by: By,
+    estimate: Callable[[pd.DataFrame], Iterable[Mapping[str, Any]]],
+    columns: Sequence[str] = ESTIMATE,
+) -> pd.DataFrame:
+    """The rows that `estimate` gives for each group, under the group's keys."""
+    keys = listed(by)
+    found: list[Row] = []
+    if not table.empty:
+        require(table, *keys)
+        for key, rows in table.groupby(keys, dropna=False, observed=True) if keys else [((), table)]:
+            found += [dict(zip(keys, key, strict=True)) | dict(row) for row in estimate(rows)]
+    result = pd.DataFrame(found, columns=[*keys, *columns])
+    return result if found else result.astype(dict.fromkeys(present(result, *ESTIMATE), float))

@@ -1,0 +1,152 @@
+"""From estimates and the rules fixed before the run to verdicts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from selfknow.errors import InputError, unknown
+from selfknow.stats.groups import UNDEFINED, Row
+from selfknow.stats.intervals import critical
+
+ALPHA = 0.05
+FEWEST_CLUSTERS = 6  # five that all agree happen by chance more often than ALPHA
+DIRECTIONS = ["above", "below", "differs", "equivalent"]
+COLUMNS = ["model", "contrast", "claim", "value", "low", "high", "n", "p", "verdict", "reason"]
+Rule = Mapping[str, Any]
+
+
+def _holm(p: np.ndarray) -> np.ndarray:
+    order = np.argsort(p, kind="stable")
+    return np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)[np.argsort(order)]
+
+
+def _obstacle(estimate: Row) -> tuple[str, str] | None:
+    """The verdict and reason for an estimate that cannot be tested."""
+    if estimate["n"] == 0:
+        return "not run", "no estimate"
+    if pd.isna(estimate["value"]):
+        return "inconclusive", "the data do not define it"
+    if estimate.get("clusters", estimate["n"]) < FEWEST_CLUSTERS:
+        return "inconclusive", "too few independent problems or sheets"
+    if pd.isna(estimate["low"]) or pd.isna(estimate["high"]):
+        return "inconclusive", "no interval"
+    return None
+
+
+def _evidence(estimate: Row, rule: Rule) -> tuple[float, float, float]:
+    """The signed effect, and two-sided p-values for there being one and for its being too small to matter.
+
+    Each is read off the side of the interval that faces the value tested, so p < 0.05 just when the interval excludes it.
+    """
+    if _obstacle(estimate):
+        return 0.0, 1.0, 1.0
+    value, low, high = (float(estimate[end]) for end in ("value", "low", "high"))
+    null, smallest = rule.get("null"), rule.get("smallest") or 0.0
+    if estimate.get("scale") == "log":
+        value, low, high, null, smallest = np.log([value, low, high, null or 1, smallest or 1])
+    effect, smallest = value - (null or 0.0), abs(smallest)
+    df = estimate["df"] if pd.notna(estimate.get("df")) else 1e9
+
+    def p_value(distance: float, margin: float) -> float:
+        if distance <= 0:
+            return 1.0
+        return float(2 * stdtr(df, -critical(df) * distance / margin)) if margin > 0 else 0.0
+
+    def over(threshold: float) -> float:
+        return p_value(effect - threshold, value - low)
+
+    def under(threshold: float) -> float:
+        return p_value(threshold - effect, high - value)
+
+    direction = rule["direction"]
+    apart = smallest if direction == "equivalent" else 0.0
+    too_small = [under(smallest)] * (direction != "below") + [over(-smallest)] * (direction != "above")
+    return effect, min(over(apart), under(-apart)), max(too_small) if smallest else 1.0
+
+
+def _judge(estimates: list[Row], rules: list[Rule]) -> list[Row]:
+    """One model's family, with Holm's correction for finding effects and again for ruling them out."""
+    effects, p_effect, p_small = np.array([_evidence(*pair) for pair in zip(estimates, rules, strict=True)]).T
+    judged = []
+    for estimate, rule, effect, raw, found, small in zip(
+        estimates, rules, effects, np.minimum(p_effect, p_small), _holm(p_effect), _holm(p_small), strict=True
+    ):
+        direction, obstacle = rule["direction"], _obstacle(estimate)
+        if obstacle:
+            verdict = obstacle
+        elif direction == "equivalent" and small < ALPHA:
+            verdict = "supported", "any effect is too small to matter"
+        elif direction == "equivalent" and found < ALPHA:
+            verdict = "contradicted", "an effect large enough to matter"
+        elif found < ALPHA and direction == ("below" if effect > 0 else "above"):
+            verdict = "contradicted", "the effect has the opposite sign"
+        elif small < ALPHA:
+            verdict = "contradicted", "an effect large enough to matter is ruled out"
+        elif found < ALPHA:
+            verdict = "supported", "a clear effect, as claimed"
+        elif raw < ALPHA:
+            verdict = "inconclusive", "not clear once the number of contrasts is allowed for"
+        else:
+            verdict = "inconclusive", "the interval is too wide"
+        p = np.nan if obstacle else small if direction == "equivalent" else found
+        judged.append({"p": p, "verdict": verdict[0], "reason": verdict[1]})
+    return judged
+
+
+def _best(estimate: Row) -> Row:
+    if pd.isna(estimate.get("best_low")):
+        return estimate
+    return estimate | {end: estimate[f"best_{end}"] for end in ("value", "low", "high")}
+
+
+def _family(model: Any, estimates: Mapping[str, pd.DataFrame], rules: Mapping[str, Rule]) -> list[Row]:
+    variants = []
+    for name in rules:
+        table = estimates.get(name, pd.DataFrame())
+        rows = [] if table.empty else [row for row in table.to_dict("records") if row["model"] == model]
+        if len(rows) > 1 and "treatment" not in table:
+            raise InputError(f"The estimate {name!r} has {len(rows)} rows for {model}. A verdict needs just one.")
+        variants.append([row for row in rows if row["n"]] or [UNDEFINED])
+    main, ruled = [rows[0] for rows in variants], list(rules.values())
+    judged = _judge(main, ruled)
+
+    doubts = [("counting unread replies as right would change it", [_best(row) for row in main])]
+    for k in range(1, max(map(len, variants))):
+        other = [rows[k] if k < len(rows) and not _obstacle(rows[k]) else rows[0] for rows in variants]
+        doubts.append(("it depends on how 0, 100% and bounds are treated", other))
+    for reason, others in doubts:
+        for row, estimate, other_estimate, again in zip(judged, main, others, _judge(others, ruled), strict=True):
+            if other_estimate is not estimate and row["verdict"] not in (again["verdict"], "inconclusive"):
+                row.update(verdict="inconclusive", reason=reason)
+
+    return [
+        {**rule, "model": model, "contrast": name, "bound": estimate.get("bound", ""), **row}
+        | {key: estimate[key] for key in ("value", "low", "high", "n")}
+        for (name, rule), estimate, row in zip(rules.items(), main, judged, strict=True)
+    ]
+
+
+def verdicts(
+    estimates: Mapping[str, pd.DataFrame], rules: Mapping[str, Rule], models: Iterable[str] = ()
+) -> pd.DataFrame:
+    """A verdict on each rule for each model that has any estimate or is in `models`. `p` is Holm-adjusted.
+
+    A rule has a `claim`, a `direction` (above, below, differs or equivalent), a `null` (default 0) and the `smallest`
+    distance from it that matters. For a ratio the default null is 1 and `smallest` is a factor. A rule's fields are
+    passed through as columns.
+    """
+    for name, rule in rules.items():
+        if rule.get("direction") not in DIRECTIONS:
+            raise unknown(f"direction for {name!r}:", rule.get("direction"), DIRECTIONS)
+        if rule["direction"] == "equivalent" and not rule.get("smallest"):
+            raise InputError(f"The rule {name!r} tests equivalence, so it needs `smallest`: the effect that matters.")
+    for name in estimates:
+        if name not in rules:
+            raise unknown("contrast", name, rules)
+    everyone = {*models, *(model for table in estimates.values() if not table.empty for model in table["model"])}
+    rows = [row for model in sorted(everyone) for row in _family(model, estimates, rules)] if rules else []
+    passed = [key for rule in rules.values() for key in rule]
+    return pd.DataFrame(rows, columns=list(dict.fromkeys([*COLUMNS, "bound", *passed])))

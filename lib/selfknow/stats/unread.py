@@ -1,0 +1,81 @@
+"""Replies whose answer is unknown: how many there are, and what an estimate would be if they were all right."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, ParamSpec
+
+import pandas as pd
+
+from selfknow.stats.groups import By, Row, complete, listed, per_group, present
+
+UNREAD = ["truncated", "empty", "blocked", "unparsed"]
+OUTCOMES = ["correct", "wrong", "gave_up", *UNREAD]
+TOLERATED = 0.05
+P = ParamSpec("P")
+
+
+def outcomes(trials: pd.DataFrame, by: By = "model") -> pd.DataFrame:
+    """The count of each outcome among the n attempts, accuracy, its best case, and confidences asked for but missing."""
+
+    def count(rows: pd.DataFrame) -> list[Row]:
+        counts = {outcome: int((rows["outcome"] == outcome).sum()) for outcome in OUTCOMES}
+        n = sum(counts.values())
+        asked = rows[rows["wants"] != "answer"] if "wants" in rows else rows
+        right, unread = counts["correct"], sum(counts[outcome] for outcome in UNREAD)
+        return [
+            counts
+            | {
+                "n": n,
+                "missing_confidence": int(asked["confidence"].isna().sum()) if "confidence" in rows else 0,
+                "accuracy": right / n if n else float("nan"),
+                "best_accuracy": (right + unread) / n if n else float("nan"),
+            }
+        ]
+
+    return per_group(trials, by, count, [*OUTCOMES, "n", "missing_confidence", "accuracy", "best_accuracy"])
+
+
+def _troubled(table: pd.DataFrame, keys: list[str], given: dict[str, Any]) -> pd.DataFrame:
+    """The keys of the groups in which some compared arm has too many unread replies."""
+    attempts = complete(table, "correct")
+    if "of" in given:
+        levels = list(given["weights"]) if "weights" in given else listed(given["a"]) + listed(given["b"])
+        attempts = attempts[attempts[given["of"]].isin(levels)]
+    arms = present(attempts, *keys, given.get("of", "condition"))
+    shares = per_group(attempts, arms, lambda rows: [{"unread": rows["outcome"].isin(UNREAD).mean()}], ["unread"])
+    return shares.loc[shares["unread"] > TOLERATED, keys]
+
+
+def best_case(*choosers: str) -> Callable[[Callable[P, pd.DataFrame]], Callable[P, pd.DataFrame]]:
+    """Give an estimate best_value, best_low and best_high in the groups where over 5% of an arm is unread.
+
+    `choosers` are its parameters that name columns: it applies when one of them is "correct". With none, it always does.
+    """
+
+    def decorate(estimate: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]:
+        signature = inspect.signature(estimate)
+
+        @functools.wraps(estimate)
+        def with_best_case(*args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
+            result = estimate(*args, **kwargs)
+            call = signature.bind(*args, **kwargs)
+            call.apply_defaults()
+            given = call.arguments
+            name, table = next(iter(given.items()))
+            uses_correct = not choosers or "correct" in [given[chooser] for chooser in choosers]
+            if result.empty or not uses_correct or "outcome" not in table:
+                return result
+            unread = table["outcome"].isin(UNREAD) & table["correct"].notna()
+            keys = present(result, *listed(given["by"]))
+            if not unread.any() or not len(troubled := _troubled(table, keys, given)):
+                return result
+            given[name] = table.assign(correct=table["correct"].astype(float).mask(unread, 1.0))
+            best = estimate(*call.args, **call.kwargs)[["value", "low", "high"]].add_prefix("best_")
+            if keys:
+                best = best[pd.MultiIndex.from_frame(result[keys]).isin(pd.MultiIndex.from_frame(troubled))]
+            return result.join(best)
+
+        return with_best_case
+
+    return decorate
