@@ -1,0 +1,7 @@
+"""Asks what the store lacks: concurrency, retries, budget, batches and progress. See docs/running.md."""
+
+from selfknow.runner.budget import DEFAULT_BUDGET
+from selfknow.runner.core import Runner
+from selfknow.runner.dry_run import estimate
+
+__all__ = ["DEFAULT_BUDGET", "Runner", "estimate"]

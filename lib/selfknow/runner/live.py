@@ -1,0 +1,213 @@
+"""Asks hosted models, many calls at once, on an event loop in a thread of its own (a kernel's loop is taken)."""
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+
+from selfknow.providers.base import CallFailed, Client, Reply, Request, Subject
+from selfknow.runner import retries
+from selfknow.runner.claims import POLL_SECONDS
+from selfknow.runner.ledger import Ledger, describe
+
+
+class Lane:
+    """One subject's client, with what has been learnt about its server."""
+
+    def __init__(self, subject: Subject, client: Client, concurrency: int, ledger: Ledger) -> None:
+        self.client = client
+        self.in_flight = 0
+        self._subject, self._ledger, self._policy = subject, ledger, retries.POLICY
+        self._gate = retries.Gate(concurrency)
+        self._first_call_ended = asyncio.Event()
+        self._ending = asyncio.Event()
+        self._last_reply = 0.0
+        self._given_up_in_silence = 0
+
+    async def ask(self, requests: Sequence[Request]) -> None:
+        queue = deque(requests)
+        async with asyncio.TaskGroup() as workers:
+            workers.create_task(self._work(queue))
+            await _until(self._first_call_ended, self._policy.head_start)
+            for _ in range(min(self._gate.most - 1, len(queue))):
+                workers.create_task(self._work(queue))
+
+    def end(self, reason: str | None = None) -> None:
+        """Starts no more calls. Those in flight are paid for, so they may finish."""
+        if reason:
+            self._ledger.close(self._subject, reason)
+        self._ending.set()
+
+    async def _work(self, queue: deque[Request]) -> None:
+        store, claims = self._ledger.store, self._ledger.claims
+        passed_over = 0
+        while queue and not self._ending.is_set():
+            request = queue.popleft()
+            if not claims.take(request.key):  # another command is asking it, and may yet fail
+                queue.append(request)
+                passed_over += 1
+                if passed_over >= len(queue):
+                    passed_over = 0
+                    await asyncio.sleep(POLL_SECONDS)
+                continue
+            try:
+                store.refresh()
+                if request.key in store.replies:
+                    self._ledger.progress.discard([request.key])
+                else:
+                    await self._persist(request)
+            finally:
+                claims.drop(request.key)
+
+    async def _persist(self, request: Request) -> None:
+        attempts, began = retries.Attempts(self._policy), time.monotonic()
+        while isinstance(failure := await self._attempt(request), CallFailed):
+            if failure.retry and (failure.retry_after or 0) > self._policy.longest_retry_after:
+                return self.end(f"The provider asks for a wait of {failure.retry_after:,.0f} s. Run again later.")
+            if (pause := attempts.pause_after(failure, self._last_reply)) is None:
+                self._ledger.give_up(request, failure)
+                self._given_up_in_silence += failure.retry and self._last_reply < began
+                if self._given_up_in_silence >= self._policy.dead_after:
+                    self.end(f"Every call is failing. Run again when the server is back. The last error: {failure}")
+                return None
+            await _until(self._ending, pause)
+        return None
+
+    async def _attempt(self, request: Request) -> Reply | CallFailed | None:
+        """None when the call was not made."""
+        ledger = self._ledger
+        async with self._gate.slot():
+            most = ledger.at_cap(request)
+            if not await ledger.budget.reserve(most):
+                self.end(ledger.budget.refusal(most))
+                return None
+            try:
+                if self._ending.is_set():
+                    return None
+                began = time.monotonic()
+                outcome = await self._call(request)
+                ledger.record(request, outcome)
+            finally:
+                ledger.budget.release(most)
+                self._first_call_ended.set()
+            if isinstance(outcome, Reply):
+                self._last_reply, self._given_up_in_silence = time.monotonic(), 0
+                self._gate.widen()
+            elif outcome.permanent:
+                ledger.halt(self._subject, outcome)
+                self.end()
+            elif outcome.rate_limited:
+                self._gate.narrow(began)
+            return outcome
+
+    async def _call(self, request: Request) -> Reply | CallFailed:
+        deadline = self._policy.deadline(request)
+        self.in_flight += 1
+        try:
+            async with asyncio.timeout(deadline):
+                return await self.client.ask(request)
+        except CallFailed as failure:
+            return failure
+        except TimeoutError:
+            return CallFailed(f"No whole reply came within the deadline of {deadline:,.0f} s.")
+        except asyncio.CancelledError:
+            with suppress(OSError):
+                self._ledger.record(request, CallFailed("The command was stopped during this call."))
+            raise
+        except Exception as error:
+            return CallFailed(describe(error), permanent=True)
+        finally:
+            self.in_flight -= 1
+
+
+class Live:
+    """The blocking face of all lanes. The loop lasts as long as the command, so connections are reused."""
+
+    def __init__(self) -> None:
+        self.lanes: dict[str, Lane] = {}
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._thread: threading.Thread | None = None
+        self._jobs: list[Future[None]] = []
+        self._tasks: list[asyncio.Task[None]] = []
+
+    def start(self, lane: Lane, requests: Sequence[Request]) -> None:
+        if self._loop is None:
+            self._loop = asyncio.new_event_loop()
+            self._thread = threading.Thread(target=self._loop.run_forever, name="selfknow-calls", daemon=True)
+            self._thread.start()
+        self._jobs.append(asyncio.run_coroutine_threadsafe(self._run(lane, requests), self._loop))
+
+    def raise_errors(self) -> None:
+        """Hands an error of the loop's thread, such as a full disk, to the caller's."""
+        for job in self._jobs:
+            if job.done():
+                job.result()
+
+    def wait(self, tick: Callable[[], None], seconds: float = float("inf")) -> None:
+        until = time.monotonic() + seconds
+        for job in self._jobs:
+            while not job.done() and time.monotonic() < until:
+                tick()
+                with suppress(TimeoutError):
+                    job.exception(timeout=0.25)
+
+    def finish(self, tick: Callable[[], None]) -> None:
+        self.wait(tick)
+        self.raise_errors()
+        self._jobs.clear()
+
+    def stop(self, grace: float) -> None:
+        """Lets calls in flight finish for `grace` seconds, or until another Ctrl-C, and drops the rest."""
+        if self._loop is None:
+            return
+        with suppress(KeyboardInterrupt):
+            for lane in self.lanes.values():
+                self._loop.call_soon_threadsafe(lane.end)
+            self.wait(lambda: None, grace)
+        self._loop.call_soon_threadsafe(self._cancel)
+        with suppress(KeyboardInterrupt):
+            self.wait(lambda: None, 5)
+        self._jobs.clear()
+
+    def close(self) -> None:
+        if self._loop is None or self._thread is None:
+            return
+        self.stop(grace=0)
+        with suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(self._close_clients(), self._loop).result(timeout=5)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join(timeout=5)
+        if not self._thread.is_alive():
+            self._loop.close()
+        self._loop = None
+
+    async def _run(self, lane: Lane, requests: Sequence[Request]) -> None:
+        task = asyncio.create_task(lane.ask(requests))
+        self._tasks.append(task)
+        try:
+            with suppress(asyncio.CancelledError):
+                await task
+        except ExceptionGroup as errors:
+            self._cancel()  # what cannot be stored must not be paid for
+            raise errors.exceptions[0] from None
+        finally:
+            self._tasks.remove(task)
+
+    def _cancel(self) -> None:
+        for lane in self.lanes.values():
+            lane.end()
+        for task in self._tasks:
+            task.cancel()
+
+    async def _close_clients(self) -> None:
+        await asyncio.gather(*(lane.client.aclose() for lane in self.lanes.values()), return_exceptions=True)
+        await asyncio.get_running_loop().shutdown_asyncgens()
+
+
+async def _until(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
