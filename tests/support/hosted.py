@@ -12,7 +12,7 @@ A fault is an HTTP status such as "429" or "500", a `Raw` response, or one of:
     drop     the connection breaks midway      half    the body ends within an event
     stall    the stream stops and stays open   hang    no answer at all
     event    an error event with status 200    html    a web page with status 200
-In a batch, a row with the fault "missing" gets no result, and a row with any other fault gets an error.
+In a batch, "missing" leaves a row without a result; "expired", like any other fault, gives it an error.
 """
 
 import json
@@ -58,6 +58,7 @@ class Call:
     path: str = ""
     headers: dict = field(default_factory=dict)
     at: float = field(default_factory=time.monotonic)
+    row_id: str | None = None
     fault: str | Raw | None = None
     said: Said | None = None  # set once the model began to write, which a real service would bill
 
@@ -80,7 +81,8 @@ class Batch:
     provider: str
     id: str
     token: str | None
-    rows: dict[str, Call]
+    rows: dict[str, Call]  # by request key
+    input_file: str | None
     state: str = "running"  # or ended, expired, failed, partial
     created: float = field(default_factory=time.time)
     results: list | None = None
@@ -93,6 +95,7 @@ class Hosted:
         self.latency = latency
         self.retry_after = 0  # seconds, sent with each 429; None sends none
         self.hold_batches = False  # if set, batches run until `end_batches`
+        self.gemini_results_in_file = False
         self.submit_faults = deque()  # a status, or "lost": the batch is made, but the caller never hears of it
         self.calls, self.batches, self.paths, self.files = [], [], [], {}
         self.in_flight = self.most_in_flight = 0
@@ -177,11 +180,11 @@ class Hosted:
             if batch.results is None:
                 for call in batch.rows.values():
                     self._admit(call)
-                rows = reversed(batch.rows.items())
-                batch.results = [self._row(key, call) for key, call in rows if call.fault != "missing"]
+                batch.results = [self._row(call) for call in reversed(batch.rows.values()) if call.fault != "missing"]
         return batch.results
 
-    def _row(self, key, call):
+    def _row(self, call):
+        key = call.row_id
         if call.fault is None:
             status, body = 200, wire.whole(call, call.said)
         else:
@@ -189,7 +192,7 @@ class Hosted:
             refusal = self._refusal(call.provider, call.fault if named else "500")
             status, body = refusal.status, refusal.body
         if call.provider == "gemini":
-            return {"key": key, **({"response": body} if status == 200 else body)}
+            return {"metadata": {"key": key}, **({"response": body} if status == 200 else body)}
         if call.provider == "anthropic":
             result = {"type": "succeeded", "message": body} if status == 200 else {"type": "errored", "error": body}
             return {"custom_id": key, "result": {"type": "expired"} if call.fault == "expired" else result}
@@ -218,8 +221,11 @@ class Hosted:
             name = {"ended": "SUCCEEDED", "partial": "PARTIALLY_SUCCEEDED"}.get(state, state.upper())
             about = {"displayName": batch.token, "createTime": created, "state": f"BATCH_STATE_{name}"}
             if state in ("ended", "partial"):
-                self._keep(self._results(batch), f"out{batch.id}")
-                about["output"] = {"responsesFile": f"files/out{batch.id}"}
+                rows = self._results(batch)
+                about["output"] = {"inlinedResponses": {"inlinedResponses": rows}}
+                if self.gemini_results_in_file:
+                    self._keep([{**row, **row["metadata"], "metadata": {}} for row in rows], f"out{batch.id}")
+                    about["output"] = {"responsesFile": f"files/out{batch.id}"}
             return {"name": f"batches/{batch.id}", "metadata": about}
         rows = self._results(batch) if state in ("ended", "partial", "expired") else []
         good = [row for row in rows if (row["response"] or {}).get("status_code") == 200]
@@ -229,6 +235,7 @@ class Hosted:
             "object": "batch",
             "created_at": int(batch.created),
             "metadata": batch.token,
+            "input_file_id": batch.input_file,
             "status": {"running": "in_progress", "ended": "completed", "partial": "completed"}.get(state, state),
             "errors": {"data": [too_many]} if state == "failed" else None,
             "output_file_id": self._keep(good, f"out{batch.id}"),
@@ -266,8 +273,8 @@ class _Handler(BaseHTTPRequestHandler):
             body = json.loads(data)
             headers = {name.lower(): value for name, value in self.headers.items()}
             self._answer(Call(provider, body.get("model") or re.split("[/:]", path)[-2], body, self.path, headers))
-        elif last in ("files", "upload"):
-            self._upload(path, data)
+        elif last == "files":
+            self._upload(data)
         else:
             self._submit(path, json.loads(data))
 
@@ -334,13 +341,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.rfile.read(1)
         self.close_connection = True
 
-    def _upload(self, path, data):
-        if path.startswith("/upload/"):
-            return self._send(Raw(200, {}, {"X-Goog-Upload-URL": f"{self.mock.url}/upload"}))
+    def _upload(self, data):
         with self.mock._lock:
             name = f"in{len(self.mock.files)}"
             self.mock.files[name] = b"\n".join(line for line in data.splitlines() if line.startswith(b"{"))
-        self._send(Raw(200, {"id": name, "file": {"name": f"files/{name}"}}, {"X-Goog-Upload-Status": "final"}))
+        self._send(Raw(200, {"id": name}))
 
     def _submit(self, path, body):
         mock = self.mock
@@ -350,18 +355,16 @@ class _Handler(BaseHTTPRequestHandler):
             lines = map(json.loads, mock.files[body["input_file_id"]].splitlines())
             provider, token, rows = "openai", body.get("metadata"), {row["custom_id"]: row["body"] for row in lines}
         else:
-            lines = map(json.loads, mock.files[body["batch"]["inputConfig"]["fileName"].split("/")[1]].splitlines())
-            provider, token, rows = (
-                "gemini",
-                body["batch"]["displayName"],
-                {row["key"]: row["request"] for row in lines},
-            )
+            inline = body["batch"]["inputConfig"]["requests"]["requests"]
+            provider, token = "gemini", body["batch"]["displayName"]
+            rows = {row["metadata"]["key"]: row["request"] for row in inline}
         fault = mock.submit_faults.popleft() if mock.submit_faults else None
         if fault not in (None, "lost"):
             return self._send(mock._refusal(provider, fault))
-        calls = {key: Call(provider, row.get("model") or re.split("[/:]", path)[-2], row) for key, row in rows.items()}
+        model = re.split("[/:]", path)[-2]
+        calls = {name[:32]: Call(provider, row.get("model", model), row, row_id=name) for name, row in rows.items()}
         with mock._lock:
-            batch = Batch(provider, f"batch{len(mock.batches)}", token, calls)
+            batch = Batch(provider, f"batch{len(mock.batches)}", token, calls, body.get("input_file_id"))
             mock.batches.append(batch)
         described = mock._describe(batch)
         if not mock.hold_batches:

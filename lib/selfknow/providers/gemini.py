@@ -1,0 +1,213 @@
+"""Google's Gemini API."""
+
+import re
+from collections.abc import AsyncGenerator, Collection, Sequence
+from contextlib import aclosing
+from typing import Any
+
+import httpx2
+
+from selfknow.providers import _streaming as streaming
+from selfknow.providers._batches import TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
+from selfknow.providers._keys import Access, find_access
+from selfknow.providers._streaming import Json, Plan, Token
+from selfknow.providers.base import Client, Finish, Reply, Request, Subject
+
+# Roomier than the others': these models think hard by default, and spend a token on each digit.
+CAPS = {"short": 4_096, "normal": 32_768, "long": 65_536}
+OPTIONS = streaming.OPTIONS
+
+_BLOCKS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "ESCALATION")
+_FINISHES: dict[str, Finish] = {"STOP": "complete", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
+_FINISHES |= dict.fromkeys(_BLOCKS, "blocked")
+_TEXT_FIELDS = {"text", "thought", "thoughtSignature", "partMetadata"}
+_ROLES = {"user": "user", "assistant": "model"}
+_NEVER_THINKS = re.compile(r"gemini-(1|2\.0)|gemma-[123]")
+_BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_384, "max": 24_576}
+_SMALLEST_BUDGET = 512
+# The least and the most effort of each family. The first match counts.
+_RANGES = {
+    r"gemini-3(\.[1-6])?-flash": (["minimal"], ["high"]),
+    r"gemini-3(\.1)?-pro|gemini-3\.[78]-flash(?!-lite)": (["low"], ["high"]),
+    r"": (["minimal", "low"], ["xhigh", "high"]),
+}
+# The SDK's own `done` misses a partial success.
+_ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
+
+
+def validate(subject: Subject) -> None:
+    streaming.refuse_address(subject)
+
+
+def check(subject: Subject) -> None:
+    find_access(subject)
+
+
+def connect(subject: Subject) -> Client:
+    return _Client(subject)
+
+
+def batches(subject: Subject) -> Batches:
+    return _Batches(subject)
+
+
+def _levels(request: Request) -> list[str]:
+    model, effort = request.subject.name.removeprefix("models/"), request.settings.effort
+    if effort is None or _NEVER_THINKS.match(model):
+        return [""]
+    if model.startswith("gemini-2.5"):
+        if effort == "least":
+            return ["budget-128" if "-pro" in model else "budget-0"]
+        return [f"budget-{max(_SMALLEST_BUDGET, min(_BUDGETS[effort], request.settings.max_tokens * 3 // 4))}"]
+    least, most = next(efforts for family, efforts in _RANGES.items() if re.match(family, model))
+    return {"least": least, "max": most}.get(effort, [effort])
+
+
+def _summary(request: Request, level: str) -> set[str]:
+    return set() if level == "budget-0" or _NEVER_THINKS.search(request.subject.name) else {"summary"}
+
+
+def _arguments(request: Request, plan: Plan) -> Json:
+    thinking: Json = {"include_thoughts": True} if "summary" in plan.extras else {}
+    if plan.level.startswith("budget-"):
+        thinking["thinking_budget"] = int(plan.level.removeprefix("budget-"))
+    elif plan.level:
+        thinking["thinking_level"] = plan.level.upper()
+    config: Json = {"max_output_tokens": request.settings.max_tokens, "temperature": request.settings.temperature}
+    config["thinking_config"] = thinking or None
+    if "logprobs" in plan.extras:
+        config |= {"response_logprobs": True, "logprobs": streaming.TOP_LOGPROBS}
+    contents = [{"role": _ROLES[turn["role"]], "parts": [{"text": turn["content"]}]} for turn in request.messages]
+    return {"contents": contents, "config": config}
+
+
+def _plain(model: Any) -> Json:
+    return model.model_dump(mode="json", by_alias=True, exclude_none=True)
+
+
+def _tokens(result: Json) -> list[Token]:
+    def pair(candidate: Json) -> tuple[str, float]:
+        # The service leaves out a field whose value is zero.
+        return candidate.get("token", ""), candidate.get("logProbability", 0.0)
+
+    rivals = [
+        streaming.likeliest(list(map(pair, top.get("candidates", ())))) for top in result.get("topCandidates", ())
+    ]
+    chosen = result.get("chosenCandidates", ())
+    return [(*pair(token), rivals[index] if index < len(rivals) else {}) for index, token in enumerate(chosen)]
+
+
+class _Draft(streaming.Draft):
+    def __init__(self) -> None:
+        super().__init__()
+        self._thoughts: list[str] = []
+        self._tokens: list[Token] = []
+        self._tools: set[str] = set()
+        self._latest: Json = {}
+
+    def add(self, event: Json) -> None:
+        candidate = (event.get("candidates") or [{}])[0]
+        for part in (candidate.get("content") or {}).get("parts") or ():
+            (self._thoughts if part.get("thought") else self.text).append(part.get("text", ""))
+            self._tools |= part.keys() - _TEXT_FIELDS
+        self._tokens += _tokens(candidate.get("logprobsResult") or {})
+        self._latest |= event | candidate | (event.get("promptFeedback") or {})
+        self.ended = "finishReason" in self._latest or "blockReason" in self._latest
+
+    def reply(self) -> Reply:
+        streaming.reject_tools(self._tools)
+        latest, text = self._latest, "".join(self.text)
+        usage = latest.get("usageMetadata") or {}
+        # A count of zero is left out, but so is an unknown one.
+        written = usage.get("candidatesTokenCount", 0 if usage and not text else None)
+        return Reply(
+            text=text,
+            finish="blocked" if "blockReason" in latest else streaming.finish_of(latest.get("finishReason"), _FINISHES),
+            raw_finish=latest.get("blockReason") or latest["finishReason"],
+            reasoning="".join(self._thoughts),
+            input_tokens=usage.get("promptTokenCount"),
+            output_tokens=written,
+            thinking_tokens=usage.get("thoughtsTokenCount", None if written is None or self._thoughts else 0),
+            served=latest.get("modelVersion"),
+            **streaming.logprobs(self._tokens),
+        )
+
+
+def _sdk(access: Access, **http_options: Any) -> Any:
+    from google import genai
+
+    options = genai.types.HttpOptions(base_url=access.url, **http_options)
+    return genai.Client(vertexai=False, api_key=access.key, http_options=options)
+
+
+class _Client(streaming.StreamingClient):
+    draft = _Draft
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        # Without a client of ours the SDK prefers aiohttp, where installed, and then retries on its own.
+        self._http = httpx2.AsyncClient(**streaming.http_settings())
+        self._sdk = _sdk(self.access, httpx_async_client=self._http)
+
+    def levels(self, request: Request) -> list[str]:
+        return _levels(request)
+
+    def extras(self, request: Request, level: str) -> set[str]:
+        return _summary(request, level) | ({"logprobs"} if request.settings.logprobs else set())
+
+    async def events(self, request: Request, plan: Plan) -> AsyncGenerator[list[Json]]:
+        arguments = _arguments(request, plan)
+        # Either would let the SDK send further billed requests.
+        arguments["config"] |= {"automatic_continuation": False, "automatic_function_calling": {"disable": True}}
+        chunks = await self._sdk.aio.models.generate_content_stream(model=request.subject.name, **arguments)
+        async with aclosing(chunks):
+            async for chunk in chunks:
+                yield [_plain(chunk)]
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+        self._sdk.close()
+
+
+class _Batches(Batches):
+    max_rows, max_bytes = 10_000, 15_000_000  # the rows go inline, where the limit is 20 MB
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        self.sdk = _sdk(self.access, timeout=TIMEOUT_SECONDS * 1000)
+
+    def submit(self, requests: Sequence[Request], token: str) -> str:
+        rows = [_row(request) for request in requests]
+        with self.failing(creates=True):
+            return self.sdk.batches.create(model=self.subject.name, src=rows, config={"display_name": token}).name
+
+    def find(self, token: str, since: float, keys: Collection[str]) -> str | None:
+        with self.failing():
+            jobs = self.sdk.batches.list(config={"page_size": 100})
+            return next((job.name for job in jobs if job.display_name == token), None)
+
+    def collect(self, batch_id: str) -> Results | None:
+        with self.failing():
+            job = self.sdk.batches.get(name=batch_id)
+            if not (job.state and job.state.value.endswith(_ENDED)):
+                return None
+            if job.dest and job.dest.file_name:
+                rows = json_lines(self.sdk.files.download(file=job.dest.file_name))
+            else:
+                rows = [_plain(row) for row in (job.dest and job.dest.inlined_responses) or ()]
+            named = [(row.get("key") or row.get("metadata", {}).get("key"), row) for row in rows]
+            return self.results([(name, row) for name, row in named if name], _read_row)
+
+
+def _row(request: Request) -> Json:
+    """Asks for no logprobs: many of these models refuse them, and a refused row cannot be reworded."""
+    level = _levels(request)[-1]
+    plan = Plan(level, frozenset(_summary(request, level)))
+    return {**_arguments(request, plan), "metadata": {"key": row_id(request, level)}}
+
+
+def _read_row(row: Json) -> Reply:
+    streaming.raise_reported(row)
+    draft = _Draft()
+    draft.add(row["response"])
+    return draft.reply()

@@ -1,0 +1,209 @@
+"""OpenAI's Responses API."""
+
+import json
+import re
+from collections.abc import AsyncGenerator, Collection, Sequence
+
+from selfknow.errors import InputError
+from selfknow.providers import _streaming as streaming
+from selfknow.providers._batches import CLOCK_SLACK_SECONDS, TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
+from selfknow.providers._failures import ServiceError
+from selfknow.providers._keys import find_access
+from selfknow.providers._streaming import Json, Plan
+from selfknow.providers.base import Client, Finish, Reply, Request, Subject
+
+CAPS = {"short": 2_048, "normal": 16_000, "long": 48_000}
+OPTIONS = {**streaming.OPTIONS, "summary": True}
+
+_SMALLEST_CAP = 16
+_FINISHES: dict[str, Finish] = {"completed": "complete", "max_output_tokens": "truncated", "content_filter": "blocked"}
+_ENDINGS = ("response.completed", "response.incomplete", "response.failed")
+_NEVER_THINKS = re.compile(r"(ft:)?(gpt-[34]|chatgpt-)|.*-chat-latest")
+_THINKS_IF_ASKED = re.compile(r"gpt-5\.[124](?!\d|.*-(pro|codex))")
+# The least and the most effort of each family. The first match counts.
+_RANGES = {
+    r"gpt-5-pro": (["high"], ["high"]),
+    r"gpt-5\.\d+-pro": (["medium"], ["xhigh"]),
+    r"o\d|gpt-5(\.1)?-codex": (["low"], ["high"]),
+    r"gpt-5(-|$)": (["minimal"], ["high"]),
+    r"gpt-5\.1(-|$)": (["none"], ["high"]),
+    r"gpt-5\.[245](?!\d|-codex)": (["none"], ["xhigh"]),
+    r"gpt-5\.6": (["none"], ["max", "xhigh"]),
+    r"gpt-6-astra": (["low"], ["max"]),
+    r"": (["none", "minimal", "low"], ["max", "xhigh", "high"]),
+}
+
+
+def validate(subject: Subject) -> None:
+    streaming.refuse_address(subject)
+    if subject.max_tokens is not None and subject.max_tokens < _SMALLEST_CAP:
+        raise InputError(f"OpenAI needs max_tokens of at least {_SMALLEST_CAP}.")
+    if _NEVER_THINKS.match(subject.name) and subject.effort not in (None, "least"):
+        raise InputError(f"{subject.name} does not think, so it takes no effort.")
+    if subject.temperature is not None and _thinks(subject.name, _levels(subject.name, subject.effort)[0]):
+        raise InputError(f"{subject.name} takes no temperature while it thinks. Remove it, or try effort=least.")
+
+
+def check(subject: Subject) -> None:
+    find_access(subject)
+
+
+def connect(subject: Subject) -> Client:
+    return _Client(subject)
+
+
+def batches(subject: Subject) -> Batches:
+    return _Batches(subject)
+
+
+def _levels(model: str, effort: str | None) -> list[str]:
+    if effort is None or _NEVER_THINKS.match(model):
+        return [""]
+    least, most = next(efforts for family, efforts in _RANGES.items() if re.match(family, model))
+    return {"least": least, "max": most}.get(effort, [effort])
+
+
+def _thinks(model: str, level: str) -> bool:
+    return level != "none" if level else not (_NEVER_THINKS.match(model) or _THINKS_IF_ASKED.match(model))
+
+
+def _extras(request: Request, level: str) -> set[str]:
+    if _thinks(request.subject.name, level):
+        return {"summary"} if request.subject.options.get("summary", True) else set()
+    return {"logprobs"} if request.settings.logprobs else set()
+
+
+def _body(request: Request, plan: Plan) -> Json:
+    settings = request.settings
+    body: Json = {"model": request.subject.name, "input": list(request.messages), "store": False}
+    body["max_output_tokens"] = settings.max_tokens
+    if plan.level:
+        body["reasoning"] = {"effort": plan.level}
+    if "summary" in plan.extras:
+        body.setdefault("reasoning", {})["summary"] = "auto"
+    if "logprobs" in plan.extras:
+        body |= {"include": ["message.output_text.logprobs"], "top_logprobs": streaming.TOP_LOGPROBS}
+    if settings.temperature is not None:
+        body["temperature"] = settings.temperature
+    return body
+
+
+def _reply(response: Json) -> Reply:
+    streaming.raise_reported(response)
+    raw = (response.get("incomplete_details") or {}).get("reason") or response.get("status")
+    finish = streaming.finish_of(raw, _FINISHES)
+    items = response["output"]
+    streaming.reject_tools({item["type"] for item in items} - {"message", "reasoning"})
+    messages = [item["content"] for item in items if item["type"] == "message"]
+    parts = [part for message in messages for part in message]
+    usage = response.get("usage") or {}
+    thought = (usage.get("output_tokens_details") or {}).get("reasoning_tokens")
+    effort = (response.get("reasoning") or {}).get("effort")
+    return Reply(
+        # Without a break, a number that ends one message would run into the next.
+        text="\n\n".join("".join(p.get("text") or p.get("refusal") or "" for p in message) for message in messages),
+        finish="refused" if any(part["type"] == "refusal" for part in parts) else finish,
+        raw_finish=raw,
+        reasoning="\n\n".join(part["text"] for item in items for part in item.get("summary") or ()),
+        served=response.get("model"),
+        details={"effort": effort} if effort else {},
+        **streaming.token_counts(usage.get("input_tokens"), usage.get("output_tokens"), thought),
+        **streaming.logprobs([token for part in parts for token in streaming.openai_tokens(part.get("logprobs"))]),
+    )
+
+
+class _Draft(streaming.Draft):
+    def add(self, event: Json) -> None:
+        kind = event.get("type")
+        if kind == "response.output_text.delta":
+            self.text.append(event["delta"])
+        elif kind in _ENDINGS:
+            self._response, self.ended = event["response"], True
+        else:
+            streaming.raise_reported(event)
+
+    def reply(self) -> Reply:
+        return _reply(self._response)
+
+
+class _Client(streaming.StreamingClient):
+    draft = _Draft
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        import openai
+
+        http = openai.DefaultAsyncHttpxClient(**streaming.http_settings())
+        self._sdk = openai.AsyncOpenAI(
+            api_key=self.access.key, base_url=self.access.url, max_retries=0, http_client=http
+        )
+        self._stream_class = openai.AsyncStream[object]
+
+    def levels(self, request: Request) -> list[str]:
+        return _levels(request.subject.name, request.settings.effort)
+
+    def extras(self, request: Request, level: str) -> set[str]:
+        return _extras(request, level)
+
+    def events(self, request: Request, plan: Plan) -> AsyncGenerator[list[Json]]:
+        return streaming.post_events(self._sdk, self._stream_class, "/responses", _body(request, plan))
+
+    async def aclose(self) -> None:
+        await self._sdk.close()
+
+
+class _Batches(Batches):
+    max_rows, max_bytes = 50_000, 180_000_000
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject)
+        from openai import OpenAI
+
+        self.sdk = OpenAI(api_key=self.access.key, base_url=self.access.url, max_retries=0, timeout=TIMEOUT_SECONDS)
+
+    def submit(self, requests: Sequence[Request], token: str) -> str:
+        with self.failing():
+            lines = "".join(json.dumps(_row(request)) + "\n" for request in requests)
+            file = self.sdk.files.create(file=("requests.jsonl", lines.encode()), purpose="batch")
+        with self.failing(creates=True):
+            return self.sdk.batches.create(
+                input_file_id=file.id, endpoint="/v1/responses", completion_window="24h", metadata={"selfknow": token}
+            ).id
+
+    def find(self, token: str, since: float, keys: Collection[str]) -> str | None:
+        with self.failing():
+            for batch in self.sdk.batches.list(limit=100):
+                if (batch.metadata or {}).get("selfknow") == token:
+                    return batch.id
+                if batch.created_at < since - CLOCK_SLACK_SECONDS:
+                    break
+        return None
+
+    def collect(self, batch_id: str) -> Results | None:
+        with self.failing():
+            batch = self.sdk.batches.retrieve(batch_id)
+            if batch.status not in ("completed", "failed", "expired", "cancelled"):
+                return None
+            rows = self._rows(batch.error_file_id) + self._rows(batch.output_file_id)
+            if not rows and batch.errors and batch.errors.data:
+                # The batch was turned away as a whole, as when too many tokens are queued.
+                error = batch.errors.data[0].to_dict()
+                rows = [{"custom_id": row["custom_id"], "error": error} for row in self._rows(batch.input_file_id)]
+            return self.results([(row["custom_id"], row) for row in rows], _read_row)
+
+    def _rows(self, file_id: str | None) -> list[Json]:
+        return json_lines(self.sdk.files.content(file_id).content) if file_id else []
+
+
+def _row(request: Request) -> Json:
+    level = _levels(request.subject.name, request.settings.effort)[-1]
+    body = _body(request, Plan(level, frozenset(_extras(request, level))))
+    return {"custom_id": row_id(request, level), "method": "POST", "url": "/v1/responses", "body": body}
+
+
+def _read_row(row: Json) -> Reply:
+    streaming.raise_reported(row)
+    response = row["response"]
+    if response["status_code"] != 200:
+        raise ServiceError(response.get("body"), response["status_code"])
+    return _reply(response["body"])
