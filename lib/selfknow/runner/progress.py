@@ -7,14 +7,11 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 
+from selfknow.providers.chat import in_kernel
+
 _FORMAT = "{percentage:3.0f}%|{bar}| {n_fmt}/{total_fmt} calls [{elapsed} gone, {remaining} left{postfix}]"
 _REDRAW_SECONDS = 0.25
 _LOG_SECONDS = 30.0
-
-
-def in_kernel() -> bool:
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
-    return hasattr(shell, "kernel")
 
 
 class Progress:
