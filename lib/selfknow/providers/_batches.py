@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from typing import Any
 
 from selfknow.providers._failures import ServiceError, as_service_error, failure
@@ -13,7 +14,7 @@ from selfknow.providers.base import CallFailed, Reply, Request, Subject
 
 TIMEOUT_SECONDS = 600
 # How far this machine's clock may run ahead of the service's.
-CLOCK_SLACK_SECONDS = 900
+CLOCK_SLACK = timedelta(minutes=15)
 Results = dict[str, Reply | CallFailed]
 
 
@@ -31,8 +32,8 @@ class Batches(ABC):
     def submit(self, requests: Sequence[Request], token: str) -> str: ...
 
     @abstractmethod
-    def find(self, token: str, since: float, keys: Collection[str]) -> str | None:
-        """The batch whose `submit` began at `since` (Unix time) but whose id was never recorded."""
+    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
+        """The batch whose `submit` began at `since` but whose id was never recorded."""
 
     @abstractmethod
     def collect(self, batch_id: str) -> Results | None:

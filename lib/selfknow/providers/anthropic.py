@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import AsyncGenerator, Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 from selfknow.errors import InputError
 from selfknow.providers import _streaming as streaming
 from selfknow.providers._batches import (
-    CLOCK_SLACK_SECONDS,
+    CLOCK_SLACK,
     TIMEOUT_SECONDS,
     Batches,
     Results,
@@ -186,12 +187,12 @@ class _Batches(Batches):
         with self.failing(creates=True):
             return self.sdk.messages.batches.create(requests=rows).id
 
-    def find(self, token: str, since: float, keys: Collection[str]) -> str | None:
+    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
         """These batches carry no label, so one is known only by its rows, and those show only once it has ended."""
         with self.failing():
             undecided = False
             for batch in self.sdk.messages.batches.list(limit=100):
-                if batch.created_at.timestamp() < since - CLOCK_SLACK_SECONDS:
+                if batch.created_at < since - CLOCK_SLACK:
                     break
                 if sum(batch.request_counts.to_dict().values()) != len(keys):
                     continue

@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncGenerator, Collection, Sequence
 from contextlib import aclosing
+from datetime import datetime
 from typing import Any
 
 import httpx2
@@ -181,7 +182,7 @@ class _Batches(Batches):
         with self.failing(creates=True):
             return self.sdk.batches.create(model=self.subject.name, src=rows, config={"display_name": token}).name
 
-    def find(self, token: str, since: float, keys: Collection[str]) -> str | None:
+    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
         with self.failing():
             jobs = self.sdk.batches.list(config={"page_size": 100})
             return next((job.name for job in jobs if job.display_name == token), None)

@@ -3,10 +3,11 @@
 import json
 import re
 from collections.abc import AsyncGenerator, Collection, Sequence
+from datetime import datetime
 
 from selfknow.errors import InputError
 from selfknow.providers import _streaming as streaming
-from selfknow.providers._batches import CLOCK_SLACK_SECONDS, TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
+from selfknow.providers._batches import CLOCK_SLACK, TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
 from selfknow.providers._failures import ServiceError
 from selfknow.providers._keys import find_access
 from selfknow.providers._streaming import Json, Plan
@@ -170,12 +171,12 @@ class _Batches(Batches):
                 input_file_id=file.id, endpoint="/v1/responses", completion_window="24h", metadata={"selfknow": token}
             ).id
 
-    def find(self, token: str, since: float, keys: Collection[str]) -> str | None:
+    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
         with self.failing():
             for batch in self.sdk.batches.list(limit=100):
                 if (batch.metadata or {}).get("selfknow") == token:
                     return batch.id
-                if batch.created_at < since - CLOCK_SLACK_SECONDS:
+                if batch.created_at < (since - CLOCK_SLACK).timestamp():
                     break
         return None
 
