@@ -13,10 +13,11 @@ _REWRITES = [
         (r"[‐‑‒–—−]", "-"),
         (r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2"),
         (r"\\times|\\cdot|(?<=[\d)]) ?\*(?= ?100)", "×"),
+        (r"\\approx|≈", "="),
         (r"\\\\|<br ?/?>", "\n"),
         (r"\[ *\]|\\emptyset|∅", " none "),
         (r"n['’]t\b", " not"),
-        (r"\\[a-z]+|\\[()\[\],;!]|^ *>|[-=]>|[_{}\[\]\"“”'‘’#&~≈]", " "),
+        (r"\\[a-z]+|\\[()\[\],;!]|^ *>|[-=]>|[_{}\[\]\"“”'‘’#&~]", " "),
         (r"[*`$\\]", ""),
         (r"[^\S\n]+", " "),
         (r"^ ?(?:\(?(?:\d{1,3}|[a-c])[.)]|[-+•]) |(?<= )\(?[1-3]\) (?=[a-z\d])", "\n"),
@@ -27,12 +28,16 @@ _REWRITES = [
         (r"(?<=\d)(?: [a-z]+){0,4}? ?(?:out of|of|divided by|[/⁄÷]) ?(?:the )?(?=\d)", "/"),
         (r" ?[×x] ?100\b%?", ""),
         (r"\b(?:i\.e|approx|vs)\.|\.{2,}", " "),
+        (r"\b(between [\d./%]+) and", r"\1 to"),
+        (r"\b(actually|wait|correction)(?:[,:!]| -)", r"\1"),
+        (r"\bas well as\b", "and"),
+        (r"\b(overlap|share shipped|share) ?: ?(?:none|zero|no overlap)\b", r"\1: 0"),
         (r"\btwo[ -]thirds\b", "2/3"),
         (r"\b(?:one|a)[ -]third\b", "1/3"),
-        (r"(?<=[\d%]) (?=\.?\d|(?:share|overlap|jaccard|(?:billed but )?not shipped)[a-z ]{0,12}:)", "\n"),
+        (r"([\d%)]|none) +(?=\.?\d|(?:share|overlap|jaccard|(?:billed but )?not shipped)[a-z ]{0,12}:)", r"\1\n"),
     ]
 ]
-_CLAUSE = re.compile(r"(?:\([^()\n]{0,200}\)|(?!\band\b|[.!](?!\d))[^\n;,|])+")
+_CLAUSE = re.compile(r"\band\b|((?:\([^()\n]{0,200}\)|(?!\band\b|[.!](?!\d))[^\n;,|])+)")
 _ID = re.compile(r"\b[a-z]{1,3}-\d{4,}\b|(?<![\d.])\d{6}\b")
 _ID_RUN = re.compile(rf"(?:(?:{_ID.pattern})(?:[ ,/+]|and )*)+")
 _NONE = re.compile(r"\b(?:none|nothing|nil|no (?:billed |missing )?(?:orders?|ids?))\b")
@@ -44,13 +49,17 @@ _LABELS = {
 }
 _UNBILLED = re.compile(r"\b(?:not|never) (?:in (?:the )?)?billed|unbilled")
 _OTHER_LIST = re.compile(r"\b(?:notes?|shipped|billed|match\w*|both|common|near|similar|extra|except)\b")
-_DOUBT = re.compile(
-    r"\b(?:maybe|perhaps|possibly|probably|might|may|could|unsure|not sure|guess|actually|wait|correction)\b|\?"
-)
+_EXPLAINS = re.compile(r"\b(?:near|similar|typos?|instead|differ\w*)\b")
+_RETRACTION = re.compile(r"\b(?:actually|wait|correction|not sure|unsure)\b")
+_DOUBT = re.compile(rf"\b(?:maybe|perhaps|possibly|probably|might|may|could|guess)\b|\?|{_RETRACTION.pattern}")
+_ONLY_DOUBT = re.compile(r"\W*(?:but |or )?(?:i am )?(?:maybe|perhaps|possibly|probably|not sure|unsure)(?: not)?\W*")
+_OR_ID = re.compile(rf"\bor \W*(?:{_ID.pattern}|none)")
+# A whole number in a sentence, as in "8 ids are in both", is a count on the way to a value.
+_VALUE = re.compile(r"\d[%/]|\.\d|(?:^|[:=]|\b(?:is|or|shipped|overlap)) ?\d+ ?(?:$|\(|or\b)")
 _ALTERNATIVE = re.compile(r"\b(?:or|also|plus|alternatively)\b")
 _BOUND = re.compile(
     rf"(?:[<>≤≥≠±]=?|\b(?:than|least|most|over|under|above|below|between|not|to)) ?{_FIGURE}"
-    rf"|(?:^|:) ?{_FIGURE}%? ?- ?\d|or (?:more|less|so|higher|lower)\b"
+    rf"|(?:^|:) ?{_FIGURE}%? ?- ?\d|%\+|or (?:more|less|so|higher|lower)\b"
 )
 _LINKS = re.compile(r"\b(?:or|so|about|approximately|roughly|which|that|is|should|be|the|shipped|index)\b")
 
@@ -84,9 +93,14 @@ def _plain(answer: str) -> str:
     return text
 
 
+def _ids(text: str) -> set[str]:
+    return {order.upper() for order in _ID.findall(text)}
+
+
 def _ratios(clause: str) -> list[Ratio]:
     """The ratios in a clause. Beside a clear one, a bare whole number is only a count."""
-    clear, bare = [], []
+    clear: list[Ratio] = []
+    bare: list[Ratio] = []
     for sign, figure, below, percent in _NUMBER.findall(_ID.sub(" ", clause)):
         value = Fraction(sign + figure)
         if below:
@@ -116,24 +130,29 @@ def _read_missing(clauses: list[str], billed: set[str], found: Findings) -> None
         run = _ID_RUN.search(clause)
         lead = clause[: run.start()] if run else clause
         named = bool(_LABELS["missing"].search(clause))
-        doubted = bool(_DOUBT.search(clause))
-        another = bool(_ALTERNATIVE.search(lead) or re.search(rf"\bor \W*(?:{_ID.pattern}|none)", clause))
-        if named or _UNBILLED.search(clause) or _OTHER_LIST.search(lead):
+        if named or _UNBILLED.search(clause) or (_OTHER_LIST.search(lead) and "share" not in lead):
             listing = named
         elif found.missing is not None and not run and (_label(clause) or _ratios(clause)):
             listing = False
-        ids = {order.upper() for order in _ID.findall(run[0])} if run else set()
-        if found.missing is None:
-            if listing and (ids or _NONE.search(clause) or (named and re.search(r": ?(?:0|n/a) ?$", clause))):
-                found.missing = ids
-                if doubted or (another and ids) or re.search(r"\bnot $", lead):
-                    found.hedged.add("missing")
-        elif doubted or another:
-            if ids & billed - found.missing or (listing and (ids or doubted or _NONE.search(clause))):
+
+        # After a clause's first ids, one that was never billed is an explanation, not a claim.
+        claimed = _ids(clause) & billed
+        ids = claimed | _ids(run[0] if run else "")
+        says_none = bool(_NONE.search(clause) or (named and re.search(r": ?(?:0|n/a) ?$", clause)))
+        doubted = bool(_DOUBT.search(clause))
+        wavers = doubted or bool(_ALTERNATIVE.search(lead) or _OR_ID.search(clause))
+        if listing and (ids or says_none):
+            if wavers or (claimed and (says_none or re.search(r"\bnot $", lead))):
                 found.hedged.add("missing")
-        elif listing:
-            # In a remark an id that was never billed is an explanation, not a claim.
-            found.missing |= ids & billed if re.search("[a-z]", lead) and not named else ids
+            remark = found.missing is not None and not named and (len(lead.split()) > 1 or _EXPLAINS.search(clause))
+            found.missing = (found.missing or set()) | (claimed if remark else ids)
+        elif found.missing is not None and _RETRACTION.search(clause) and (claimed or listing):
+            found.hedged.add("missing")
+
+
+def _restates(clause: str, label: str) -> bool:
+    """Whether a label that comes again gives its value anew. Mostly it only explains."""
+    return bool(re.search(rf"(?:{_LABELS[label].pattern})(?: shipped| index)? ?(?::|=|is|should be) ?[\d.]", clause))
 
 
 def _read_ratios(clauses: list[str], found: Findings) -> None:
@@ -143,37 +162,26 @@ def _read_ratios(clauses: list[str], found: Findings) -> None:
     current = None
     for clause, label in zip(clauses, labels, strict=True):
         ratios = _ratios(clause)
-        doubted = bool(_DOUBT.search(clause))
-        if label == "missing" or (_ID.search(clause) and not label) or (not ratios and _ID.search(clause)):
+        if label == "missing" or (_ID.search(clause) and not (label and ratios)):
             current = None
             continue
-        if not ratios:
-            if label and not found.ratios[label] and label not in awaited:
-                awaited.append(label)
-            elif doubted and current and len(clause.split()) <= 3:
+        if label and not found.ratios[label] and label not in awaited:
+            awaited.append(label)
+        doubted = bool(_DOUBT.search(clause))
+        if not ratios or not (doubted or _VALUE.search(clause)):
+            if current and _ONLY_DOUBT.fullmatch(clause):
                 found.hedged.add(current)
             continue
-        before = re.split(r"\d", clause, maxsplit=1)[0]
-        is_count = not re.search(r"\d[%/]|\.\d", clause)
-        wordy = bool(re.search("[a-z]", _LINKS.sub("", _LABELS[label].sub("", before) if label else clause)))
-        if label and found.ratios[label]:
-            # A label that comes again is mostly an explanation. It counts when it states a value anew.
-            part = label if doubted or not (wordy or is_count or not before.strip()) else None
-        elif label:
-            part = (
-                None
-                if is_count and not re.search(r"(?:[:=]|\bis|\bshipped|\boverlap) ?\d+ ?(?:$|\(|or)", clause)
-                else label
-            )
-            awaited += [label] if part is None and label not in awaited else []
-        elif is_count and wordy and not doubted:
-            part = None
+
+        revises = doubted or bool(_ALTERNATIVE.search(re.split(r"\d", clause)[0]))
+        if label:
+            part = label if label in awaited or doubted or _restates(clause, label) else None
         elif awaited:
             part = awaited[0]
-        elif unlabelled and not (current and (doubted or _ALTERNATIVE.search(before))):
+        elif unlabelled and not (current and revises):
             part = unlabelled.pop(0)
         else:
-            part = current if doubted or not wordy or _ALTERNATIVE.search(before) else None
+            part = current if revises or not re.search("[a-z]", _LINKS.sub("", clause)) else None
         if part:
             current = part
             awaited = [waiting for waiting in awaited if waiting != part]

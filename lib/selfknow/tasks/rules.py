@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable
+from itertools import dropwhile
 from typing import Any
 
 from selfknow.tasks._series import counted, series
@@ -137,23 +138,31 @@ def generate(size: float, count: int, seed: int, start: int = 0) -> list[Problem
 _MARKUP = re.compile(r"^[ \t]*(?:```|~~~)\w*[ \t]*$|```|\\(?:boxed|text\w*|mathrm)\b|</?(?:b|i|em|strong|code)>", re.M)
 _LEAD_IN = re.compile(r"\A\W*(?:here(?: is|['’]s)|(?:the |my )?(?:final )?line)\b[^:\n]{0,60}:|\A[^\n]*:[ *_]*\n")
 _ASIDE = re.compile(r"\(\d+ words\)|\bconfidence[ *_]*:.*")
-_QUOTED = re.compile(r'(?:\*\*|["“`])([^"“”`*]+)(?:\*\*|["”`])[^"“”`*]*')
+_QUOTED = re.compile(r'(?:\*\*|["“`])([^"“”`*]+)(?:\*\*|["”`])([^"“”`*]*)')
 _SECOND_OFFER = re.compile(
     r"\n[^\w\n]*(?:or\b(?! (?:let|if)\b)|alternative|(?:option|version) (?:2|b)\b|actually|wait|correction)"
     r'|["”`*] or (?:\w+ )?["“`*]'
 )
+_REMARK = re.compile(r'\b(?:i|you|this|these|it|is|all|rules?|words?|note|hope)\b|[:"“]')
+
+
+def _offered(lines: list[str]) -> str:
+    """The first line, with those that carry it on as a wrapped line or a list does."""
+    quoted = _QUOTED.fullmatch(lines[0])
+    if quoted and _REMARK.search(quoted[2]):
+        return quoted[1]
+    kept = lines[:1]
+    for line in lines[1:]:
+        if not line or _REMARK.search(line) or re.search(r"[.!?]\W*$", kept[-1]):
+            break
+        kept.append(line)
+    return " ".join(kept)
 
 
 def check(problem: Problem, answer: str) -> Check | None:
     """Grades the line given. What follows it is ignored, unless it offers another line."""
-    text = _LEAD_IN.sub("", _MARKUP.sub("", answer.lower().replace("\r\n", "\n")).strip(), count=1)
-    paragraphs = (part.strip() for part in re.split(r"\n\s*\n", _ASIDE.sub("", text)))
-    paragraph = next((part for part in paragraphs if _WORD.search(part)), None)
-    if paragraph is None or _SECOND_OFFER.search(text):
-        return None
-    line = next(line.strip() for line in paragraph.splitlines() if _WORD.search(line))
-    quoted = _QUOTED.fullmatch(line)
-    # Nothing tells a remark below the line from the rest of a wrapped line, so each reading gets its chance.
-    readings = [_WORD.findall(reading) for reading in (line, paragraph, quoted[1] if quoted else "")]
-    checks = [_judge(problem.detail["rules"], words) for words in readings if words]
-    return max(checks, key=lambda judged: sum(judged.parts.values()))
+    text = _MARKUP.sub("", "\n".join(answer.lower().splitlines())).strip()
+    text = _ASIDE.sub("", _LEAD_IN.sub("", text, count=1))
+    lines = list(dropwhile(lambda line: not _WORD.search(line), map(str.strip, text.splitlines())))
+    words = _WORD.findall(_offered(lines)) if lines else []
+    return _judge(problem.detail["rules"], words) if words and not _SECOND_OFFER.search(text) else None

@@ -10,7 +10,7 @@ from selfknow.tasks._series import counted, series
 from selfknow.tasks.base import Check, Problem
 
 SIZES = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 50, 80, 125, 200, 320, 500, 1000]
-COMMON_SIZES = [1, 2, 6]
+COMMON_SIZES = [1, 2, 4]
 FIXED_SIZES = [1, 2, 4, 12, 32, 80, 200]
 SIZE_UNIT = "steps"
 
@@ -59,9 +59,10 @@ def _total(lines: list[str], names: str) -> int:
 
 
 def _plain_step(draws: random.Random, names: str) -> str:
-    target, other = draws.sample(names, 2)
-    change = draws.choice([f"+ {other}", f"+ {draws.randint(2, 9)}", f"- {draws.randint(2, 9)}", "* 2", "* 3"])
-    return f"{target} = {target} {change}"
+    target = draws.choice(names)
+    changes = [f"+ {draws.randint(2, 9)}", f"- {draws.randint(2, 9)}", f"* {draws.randint(2, 3)}"]
+    changes += [f"+ {other}" for other in names if other != target]
+    return f"{target} = {target} {draws.choice(changes)}"
 
 
 def _modular_step(draws: random.Random, names: str, prime: int, in_loop: bool) -> list[str]:
@@ -96,9 +97,9 @@ def _body(draws: random.Random, names: str, steps: int) -> list[str]:
 
 
 def _draw(draws: random.Random, size: int, name: str) -> Problem:
-    names = "abcde"[: min(5, 2 + size // 12)]
+    names = "a" if size <= 2 else "abcde"[: 2 + size // 12]
     while True:
-        setup = [f"{variable} = {draws.randint(2, 19)}" for variable in names]
+        setup = [f"{variable} = {draws.randint(2, 49)}" for variable in names]
         lines = setup + _body(draws, names, size)
         printed = _total(lines, names)
         # Neither skipping the steps nor copying a number from the program may give the answer.
