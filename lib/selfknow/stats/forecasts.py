@@ -86,7 +86,7 @@ def _from_size(rows: pd.DataFrame, rank: bool) -> np.ndarray:
 
 
 def _perfect_auroc(accuracy: np.ndarray, pairs: np.ndarray, agreement: float) -> float:
-    """The AUROC of the true chances, if in each stratum they follow a beta law with this correlation between repeats."""
+    """The AUROC of the true chances, if in each stratum they follow a beta law and repeats correlate this much."""
     if not 1e-6 < agreement < 1 - 1e-6:
         return np.nan if np.isnan(agreement) else 0.5 if agreement < 0.5 else 1.0
     total = 1 / agreement - 1

@@ -50,7 +50,7 @@ class Spread:
 
 
 def spread(values: np.ndarray, cluster: np.ndarray, size: np.ndarray | None = None) -> Spread:
-    """The cluster-robust (CR2) spread of a mean. Sizes are fixed by the design, so they are strata where they can be."""
+    """The cluster-robust (CR2) spread of a mean. Sizes are fixed by the design, so they are strata if they can be."""
     ids, first, unit = np.unique(cluster, return_index=True, return_inverse=True)
     stratum = np.zeros(len(ids), dtype=int)
     if size is not None and (size[first][unit] == size).all():

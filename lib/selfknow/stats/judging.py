@@ -29,7 +29,7 @@ def _obstacle(estimate: Row) -> tuple[str, str] | None:
         return "not run", "no estimate"
     if pd.isna(estimate["value"]):
         return "inconclusive", "the data do not define it"
-    if estimate.get("clusters", estimate["n"]) < FEWEST_CLUSTERS:
+    if (estimate.get("clusters") or estimate["n"]) < FEWEST_CLUSTERS:
         return "inconclusive", "too few independent problems or sheets"
     if pd.isna(estimate["low"]) or pd.isna(estimate["high"]):
         return "inconclusive", "no interval"
@@ -39,7 +39,7 @@ def _obstacle(estimate: Row) -> tuple[str, str] | None:
 def _evidence(estimate: Row, rule: Rule) -> tuple[float, float, float]:
     """The signed effect, and two-sided p-values for there being one and for its being too small to matter.
 
-    Each is read off the side of the interval that faces the value tested, so p < 0.05 just when the interval excludes it.
+    Each comes from the side of the interval that faces the value tested, so p < 0.05 when the interval excludes it.
     """
     if _obstacle(estimate):
         return 0.0, 1.0, 1.0

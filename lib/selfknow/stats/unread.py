@@ -16,7 +16,7 @@ P = ParamSpec("P")
 
 
 def outcomes(trials: pd.DataFrame, by: By = "model") -> pd.DataFrame:
-    """The count of each outcome among the n attempts, accuracy, its best case, and confidences asked for but missing."""
+    """The count of each outcome among the n attempts, accuracy, its best case, and the confidences that are missing."""
 
     def count(rows: pd.DataFrame) -> list[Row]:
         counts = {outcome: int((rows["outcome"] == outcome).sum()) for outcome in OUTCOMES}
@@ -50,7 +50,7 @@ def _troubled(table: pd.DataFrame, keys: list[str], given: dict[str, Any]) -> pd
 def best_case(*choosers: str) -> Callable[[Callable[P, pd.DataFrame]], Callable[P, pd.DataFrame]]:
     """Give an estimate best_value, best_low and best_high in the groups where over 5% of an arm is unread.
 
-    `choosers` are its parameters that name columns: it applies when one of them is "correct". With none, it always does.
+    `choosers` are its parameters that name columns: it applies when one of them is "correct", or if none is given.
     """
 
     def decorate(estimate: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]:
