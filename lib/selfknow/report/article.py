@@ -1,0 +1,124 @@
+"""Turns an executed notebook into one page that reads as an article."""
+
+import base64
+import re
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+from nbconvert import TemplateExporter
+from nbformat import NotebookNode, v4
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from selfknow.report import folder, markup
+from selfknow.report.private import Paths
+
+if TYPE_CHECKING:
+    from selfknow.report.rendering import Job
+
+_HEADING = re.compile(r"<h([1-3])>(.*?)</h\1>", re.DOTALL)
+_PICTURES = ("image/png", "image/jpeg")
+
+
+def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool) -> tuple[folder.Entry, str]:
+    """The report's entry for the index, and its page."""
+    paths = Paths(job.parameters, [reports, Path(job.notebook).resolve().parent])
+    for cell in notebook.cells:
+        if "injected-parameters" in cell.metadata.tags:
+            cell.source = "# This run's parameters\n" + paths.assignments()
+        if cell.cell_type == "code":
+            kept = (output for output in cell.outputs if output.get("name") != "stderr")
+            cell.outputs = [_publishable(output, paths, transcripts) for output in kept]
+    answers = [cell for cell in notebook.cells if "answer" in cell.metadata.tags]
+    rest = [cell for cell in notebook.cells if "answer" not in cell.metadata.tags]
+    opening = ""
+    if rest and rest[0].cell_type == "markdown":
+        opening, *sections = re.split(r"^(?=## )", rest[0].source, maxsplit=1, flags=re.MULTILINE)
+        rest[0].source = "".join(sections)
+        opening = markup.from_markdown(opening, raw_html=True, attachments=rest[0].get("attachments"))
+    heading = _HEADING.search(opening)
+    title = markup.plain(heading[2]) if heading else job.name.replace("_", " ")
+    models = job.parameters.get("models") or []
+    entry = folder.Entry(
+        name=job.name,
+        title=title,
+        answer=str(_cells(answers, code=False)).strip(),
+        partial=job.partial,
+        simulated=any(str(model).startswith("simulated:") for model in ([models] if type(models) is str else models)),
+        transcripts=transcripts,
+    )
+    body, sections = _with_anchors(_cells(rest))
+    page = markup.fill(
+        "report",
+        entry=entry,
+        opening=opening if heading else Markup("<h1>{}</h1>{}").format(title, opening),
+        answer=_cells(answers),
+        sections=sections,
+        body=body,
+    )
+    return entry, page
+
+
+def warnings(notebook: NotebookNode) -> Iterator[str]:
+    """What the notebook wrote to standard error. It is for whoever runs it, and is left out of the page."""
+    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
+    yield from dict.fromkeys(output.text.strip() for output in outputs if output.get("name") == "stderr")
+
+
+def _publishable(output: NotebookNode, paths: Paths, transcripts: bool) -> NotebookNode:
+    data = output.get("data", {})
+    from_show = "selfknow" in output.get("metadata", {})
+    if output.output_type == "error":  # of a cell that is allowed to raise; its traceback is full of paths
+        output = v4.new_output("stream", name="stdout", text=f"{output.ename}: {output.evalue}")
+    if not (transcripts or from_show or data.keys() & _PICTURES):
+        # There is no telling whether a raw value holds a model's words.
+        return v4.new_output("display_data", {"text/markdown": "*This output is withheld, with the transcripts.*"})
+    if output.output_type == "stream":
+        output.text = paths.hide(output.text)
+    for kind in data.keys() & ({"text/markdown"} if from_show else {"text/markdown", "text/html", "text/plain"}):
+        data[kind] = paths.hide(data[kind])
+    return output
+
+
+def _cells(cells: list[NotebookNode], code: bool = True) -> Markup:
+    notebook = v4.new_notebook()
+    notebook.cells = cells
+    return Markup(_exporter().from_notebook_node(notebook, {"code": code})[0])
+
+
+@cache
+def _exporter() -> TemplateExporter:
+    filters = {
+        "prose": markup.from_markdown,
+        "python": lambda source: Markup(highlight(source, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip()),
+        "png_size": lambda data: struct.unpack(">II", base64.b64decode(data[:32])[16:24]),
+        "base64": lambda text: base64.b64encode(text.encode()).decode(),
+    }
+    exporter = TemplateExporter(template_name="base", template_file=str(markup.TEMPLATES / "cells.html.j2"))
+    for name, function in filters.items():
+        exporter.register_filter(name, function)
+    return exporter
+
+
+def _with_anchors(body: str) -> tuple[Markup, list[tuple[str, str]]]:
+    """The body with an address for each heading, and the addresses and titles of its sections."""
+    seen: Counter[str] = Counter()
+    sections = []
+
+    def anchored(heading: Any) -> str:
+        level, words = heading[1], markup.plain(heading[2])
+        slug = "-".join(re.findall(r"\w+", re.sub("['’]", "", words.lower()))) or "section"
+        seen[slug] += 1
+        slug += f"-{seen[slug]}" if seen[slug] > 1 else ""
+        if level == "2":
+            sections.append((slug, words))
+        link = f'<a class="anchor" href="#{slug}" aria-label="Link to this section"></a>'
+        return f'<h{level} id="{slug}">{heading[2]}{link}</h{level}>'
+
+    return Markup(_HEADING.sub(anchored, str(body))), sections

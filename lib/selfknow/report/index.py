@@ -1,0 +1,48 @@
+"""The supplement's front page."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+from selfknow.report import folder, markup, methods
+
+if TYPE_CHECKING:
+    from selfknow.manifests import Run
+
+
+def write_index(reports: str | Path, runs: Iterable["Run"], data: str | Path | None = None) -> Path:
+    """Writes index.html, which lists every report in the folder, and methods.html. `data` is the runs' folder."""
+    target = folder.prepare(reports)
+    entries = {name: entry for name, entry in folder.entries(target).items() if (target / f"{name}.html").is_file()}
+    by_name = {run.notebook: run for run in runs}
+    withheld = bool(entries) and not any(entry.transcripts for entry in entries.values())
+    listed = [_listing(entry, by_name.get(name)) for name, entry in sorted(entries.items())]
+    index = markup.fill("index", listed=listed, unrendered=sorted(by_name.keys() - entries.keys()), withheld=withheld)
+    described = [run for name, run in sorted(by_name.items()) if name in entries]
+    without_run = sorted(entries.keys() - by_name.keys())
+    folder.write(target / "methods.html", methods.page(described, without_run, data, withheld).encode())
+    folder.write(target / "index.html", index.encode())
+    return Path(reports) / "index.html"
+
+
+def _listing(entry: folder.Entry, run: "Run | None") -> dict[str, Any]:
+    files: dict[str, list[str]] = defaultdict(list)
+    for path in map(PurePosixPath, entry.files):
+        if len(path.parts) > 1:
+            files[f"{path.parts[0]}: {path.stem}" if len(path.parts) > 2 else path.parts[0]].append(str(path))
+    subjects = run.subjects if run else []
+    flags = {
+        "partial": entry.partial,
+        "simulated": entry.simulated or any(subject["provider"] == "simulated" for subject in subjects),
+        "out of date": entry.outdated,
+    }
+    return {
+        "entry": entry,
+        "answer": Markup(entry.answer),
+        "flags": [flag for flag, raised in flags.items() if raised],
+        "models": [subject["label"] for subject in subjects],
+        "files": files,
+    }

@@ -1,0 +1,56 @@
+"""Keeps this machine's folders and servers out of pages that will be published."""
+
+import re
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from selfknow.resources import PACKAGED, project_root
+
+# A whole value that is an absolute path, or the one in a model spec such as local:/models/small.
+_PATH = re.compile(r"^(local:)?((?:~?/|[A-Za-z]:[\\/]|\\\\).*)", re.DOTALL)
+_SERVER = re.compile(r"(?<=@)\w+://[^\s,]*")
+
+
+def portable(value: Any) -> Any:
+    """A parameter's value, with a path made relative to the project or cut to its last part, and no server address."""
+    if isinstance(value, Mapping):
+        return {key: portable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [portable(item) for item in value]
+    if not isinstance(value, str | Path):
+        return value
+    return _PATH.sub(lambda found: (found[1] or "") + _short(found[2]), _SERVER.sub("SERVER", str(value)))
+
+
+class Paths:
+    """The paths that one run of a notebook could give away."""
+
+    def __init__(self, parameters: Mapping[str, Any], others: Iterable[Path]) -> None:
+        self.parameters = parameters
+        folders = [project_root(), PACKAGED, Path.home(), sys.prefix, sys.base_prefix, tempfile.gettempdir(), *others]
+        known = {str(path) for path in (*folders, *_paths_in(parameters)) if len(Path(path).parts) > 1}
+        self._known = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, sorted(known, key=len)[::-1]))})(?![\w-])")
+
+    def assignments(self) -> str:
+        return "\n".join(f"{name} = {value!r}" for name, value in portable(self.parameters).items())
+
+    def hide(self, text: str) -> str:
+        return self._known.sub("…", text)
+
+
+def _short(path: str) -> str:
+    if Path(path).is_relative_to(project_root()) and len(project_root().parts) > 1:
+        return Path(path).relative_to(project_root()).as_posix()
+    return re.split(r"[\\/]", path.rstrip("\\/"))[-1]
+
+
+def _paths_in(value: Any) -> Iterator[Path]:
+    """The folder that holds each path named, so that a file keeps its own name."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _paths_in(item)
+    elif found := _PATH.match(str(value)):
+        yield Path(found[2]).parent
