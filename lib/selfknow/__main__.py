@@ -1,0 +1,5 @@
+import sys
+
+from selfknow.cli import main
+
+sys.exit(main())

@@ -1,0 +1,205 @@
+"""What each run set out to ask. Reports replay these records, and never plan again."""
+
+import hashlib
+import json
+import secrets
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib import metadata
+from typing import Any
+
+from selfknow import reading
+from selfknow.errors import InputError, unknown
+from selfknow.providers.base import Request, Subject
+from selfknow.store import Record, Store
+
+_PACKAGES = (
+    *("selfknow", "numpy", "pandas", "scipy", "statsmodels", "matplotlib", "papermill"),
+    *("openai", "anthropic", "google-genai", "genai-prices", "torch", "transformers"),
+)
+
+
+@dataclass
+class Run:
+    """One notebook's run, as the store holds it."""
+
+    id: str
+    notebook: str
+    time: str
+    parameters: dict[str, Any]  # the notebook's, without `models` and `data`
+    settings: dict[str, Any]
+    rules: dict[str, Any]
+    reader: int
+    packages: dict[str, str]
+    subjects: list[dict[str, Any]] = field(default_factory=list)  # label, provider, effort, temperature, max_tokens
+    prompts: dict[str, dict[str, Any]] = field(default_factory=dict)  # by "task/protocol/condition"
+    sizes: dict[str, dict[str, Any]] = field(default_factory=dict)  # by subject, then by pilot
+    replies: list[Record] = field(default_factory=list)  # with this run's own labels; a pilot's have stage "pilot"
+    failures: list[Record] = field(default_factory=list)
+    missing: int = 0  # planned calls without a reply
+    partial: bool = False
+    exploratory: list[str] = field(default_factory=list)  # subjects whose plan changed after a look at their replies
+
+
+class Manifest:
+    """Gathers one notebook's plan. `write` must come before any call of a round is made."""
+
+    def __init__(self, store: Store, subjects: Sequence[Subject], **fields: Any) -> None:
+        self.id, self._store = secrets.token_hex(6), store
+        described = ("label", "provider", "effort", "temperature", "max_tokens")
+        self._fields = _as_stored(fields) | {"subjects": [{k: getattr(s, k) for k in described} for s in subjects]}
+        self._rounds: list[dict[str, Any]] = []
+        self._written: int | None = None
+
+    def add(self, subject: str, requests: Iterable[Request] = (), **fields: Any) -> None:
+        """Extends the manifest by one round, with its `prompts` and `sizes`, or by a subject's `done`."""
+        problems: dict[str, Any] = {}
+        calls = []
+        for request in requests:
+            problems |= {problem["id"]: problem for problem in request.about["problems"]}
+            own = {name: request.about[name] for name in ("condition", "sheet", "labels") if request.about[name]}
+            calls.append({"key": request.key, "problems": [p["id"] for p in request.about["problems"]], **own})
+        body = _as_stored({"subject": subject, "calls": calls, "problems": problems, **fields})
+        self._rounds.append({"id": hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16], **body})
+
+    def write(self) -> None:
+        if self._written is None:
+            versions = {name: version for name in _PACKAGES if (version := _version(name))}
+            self._store.append("manifest", id=self.id, **self._fields, reader=reading.VERSION, packages=versions)
+            self._written = 0
+        stored = {line["id"] for line in self._store.records("plan") if "calls" in line}
+        for line in self._rounds[self._written :]:
+            # A round that an earlier run planned is named, not repeated.
+            body = {name: line[name] for name in ("id", "subject")} if line["id"] in stored else line
+            self._store.append("plan", manifest=self.id, **body)
+            self._written += 1
+
+    def close(self) -> str:
+        """The id to replay. A run that repeats the latest one and asked nothing leaves no trace."""
+        earlier = [m for m in self._store.records("manifest") if m["notebook"] == self._fields["notebook"]]
+        if self._written is None and earlier and all(earlier[-1].get(k) == v for k, v in self._fields.items()):
+            planned = [line["id"] for line in self._store.records("plan") if line["manifest"] == earlier[-1]["id"]]
+            if planned == [line["id"] for line in self._rounds]:
+                return str(earlier[-1]["id"])
+        self.write()
+        return self.id
+
+
+def stored_sizes(store: Store, subject: str, study: str) -> dict[str, Any]:
+    """The sizes that this study chose before, and else those that any pilot of the subject chose."""
+    same = {manifest["id"] for manifest in store.records("manifest") if manifest["study"] == study}
+    piloted, own = {}, {}
+    for manifest, lines in _plans(store).items():
+        for line in (line for line in lines if line["subject"] == subject):
+            piloted |= {name: c for name, c in line.get("sizes", {}).items() if c["source"] == "pilot"}
+            if manifest in same and any(call["key"] in store.replies for call in line["calls"]):
+                own |= line.get("sizes", {})
+    return piloted | own
+
+
+def latest(store: Store, labels: Sequence[str] = ()) -> dict[str, Run]:
+    """Each notebook's latest study that has replies, with every real model that has run it, or only `labels`."""
+    plans, runs = _plans(store), {}
+    answered: dict[str, list[tuple[Record, str]]] = defaultdict(list)
+    for manifest in store.records("manifest"):
+        for label in (subject["label"] for subject in manifest["subjects"]):
+            keys = [c["key"] for line in plans[manifest["id"]] if line["subject"] == label for c in line["calls"]]
+            if manifest["shard"] or not keys or any(key in store.replies for key in keys):
+                answered[manifest["notebook"]].append((manifest, label))
+    known = list(dict.fromkeys(label for pairs in answered.values() for _, label in pairs))
+    for label in set(labels) - set(known):
+        raise unknown("stored model", label, known)
+    for notebook, pairs in sorted(answered.items()):
+        pairs = [(manifest, label) for manifest, label in pairs if label in labels or not labels]
+        chosen: dict[str, list[Record]] = {}
+        for manifest, label in reversed(pairs):
+            last = pairs[-1][0]
+            left_over = label.startswith("simulated:") and manifest is not last and not (labels or last["shard"])
+            if manifest["study"] != last["study"] or left_over:
+                continue
+            shards = [other["shard"] for other in chosen.setdefault(label, [])]
+            fits = manifest["shard"] and all(s and s != manifest["shard"] and s[1] == manifest["shard"][1] for s in shards)
+            if not shards or fits:
+                chosen[label].append(manifest)
+        if chosen:
+            parts = [[m["id"], label] for label in reversed(chosen) for m in chosen[label]]
+            runs[notebook] = load(store, json.dumps(parts))
+    return runs
+
+
+def load(store: Store, run_id: str) -> Run:
+    """A run by its id: that of one manifest, or a JSON list of manifest and subject pairs."""
+    manifests, plans = {manifest["id"]: manifest for manifest in store.records("manifest")}, _plans(store)
+    if run_id in manifests:
+        parts = [[run_id, subject["label"]] for subject in manifests[run_id]["subjects"]]
+    elif run_id.startswith("["):
+        parts = json.loads(run_id)
+    else:
+        raise InputError(f"The data folder holds no run {run_id}.")
+    last = max((manifests[name] for name, _ in parts), key=lambda manifest: manifest["time"])
+    shared = ("notebook", "time", "parameters", "settings", "rules", "reader", "packages")
+    run = Run(json.dumps(parts), **{name: last[name] for name in shared})
+    planned: dict[str, Record | None] = {}
+    for label in dict.fromkeys(label for _, label in parts):
+        own = [manifests[name] for name, subject in parts if subject == label]
+        lines = [line for manifest in own for line in plans[manifest["id"]] if line["subject"] == label]
+        run.subjects += [subject for subject in own[0]["subjects"] if subject["label"] == label]
+        run.partial |= sum(bool(line.get("done")) for line in lines) < (own[0]["shard"] or (1, 1))[1]
+        for line in lines:
+            run.prompts |= line.get("prompts", {})
+            run.sizes.setdefault(label, {}).update(line.get("sizes", {}))
+            planned |= {json.dumps(call, sort_keys=True): _relabelled(store, call, line) for call in line["calls"]}
+        if _looked_before(store, plans, own[0], label, lines):
+            run.exploratory.append(label)
+    order = {subject["label"]: place for place, subject in enumerate(run.subjects)}
+    # The order depends on what was asked alone, and not on how it was sharded or resumed.
+    found = [planned[call] for call in sorted(planned)]
+    run.replies = sorted((record for record in found if record), key=lambda record: order[record["subject"]])
+    keys = {json.loads(call)["key"] for call in planned}
+    run.failures = [failure for failure in store.records("failure") if failure["key"] in keys]
+    run.missing = len(keys - store.replies.keys())
+    run.partial |= run.missing > 0
+    return run
+
+
+def _relabelled(store: Store, call: dict[str, Any], line: Record) -> Record | None:
+    """Runs share replies, so each sees them under its own labels and its own answer key."""
+    if (record := store.replies.get(call["key"])) is None:
+        return None
+    own = {"condition": call["condition"], "sheet": call.get("sheet"), "labels": call.get("labels", {})}
+    return record | {"about": record["about"] | own | {"problems": [line["problems"][p] for p in call["problems"]]}}
+
+
+def _looked_before(store: Store, plans: dict[str, list[Record]], now: Record, label: str, lines: list[Record]) -> bool:
+    """Whether another plan of this notebook had already got some of these replies."""
+    keys = {c["key"] for line in lines for c in line["calls"] if c.get("labels", {}).get("stage") != "pilot"}
+    for manifest in store.records("manifest"):
+        if manifest["notebook"] != now["notebook"] or label not in [s["label"] for s in manifest["subjects"]]:
+            continue
+        if manifest["study"] == now["study"]:
+            break
+        shared = (c["key"] for line in plans[manifest["id"]] for c in line["calls"] if c["key"] in keys)
+        if manifest["parameters"].get("preset") != "smoke" and any(key in store.replies for key in shared):
+            return True
+    return False
+
+
+def _plans(store: Store) -> dict[str, list[Record]]:
+    lines = store.records("plan")
+    bodies = {line["id"]: line for line in lines if "calls" in line}
+    plans = defaultdict(list)
+    for line in lines:
+        plans[line["manifest"]].append(bodies.get(line["id"], line | {"calls": []}))
+    return plans
+
+
+def _as_stored(value: Any) -> Any:
+    return json.loads(json.dumps(value, default=lambda odd: odd.item() if hasattr(odd, "item") else list(odd)))
+
+
+def _version(package: str) -> str | None:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None

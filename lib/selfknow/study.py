@@ -1,0 +1,186 @@
+"""A notebook's study: its settings, its verdict rules and its designs. It asks nothing."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from selfknow import resources, search, tasks
+from selfknow.design import Call, Sheet, calls
+from selfknow.errors import InputError, StoppedEarly, unknown
+from selfknow.tasks import multiplication
+from selfknow.tasks.base import Problem, seeded
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from selfknow.manifests import Run
+
+PILOT_PROBLEMS = 16  # the first problems of each size belong to pilots, and no analysis uses them
+SHEET_LENGTH = 12
+Rounds = Generator[list[Call], "pd.DataFrame", Any]
+
+
+@dataclass
+class Model:
+    """What a design knows of the model that it plans for."""
+
+    label: str
+    provider: str
+    others: tuple[str, ...] = ()  # the labels of the other models in this run
+    may_pilot: bool = True
+    stored: dict[str, dict[str, Any]] = field(default_factory=dict)  # earlier runs' choices of sizes
+    chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # this run's, for the manifest
+
+
+class Study:
+    """Settings come from `data/presets/`, and any that is passed here and is not None overrides its preset.
+
+    Read one as `study["repeats"]`. Verdict rules come from `data/claims/<name>.toml`.
+    """
+
+    def __init__(self, name: str, preset: str = "quick", *, task: str = "multiplication", seed: int = 0, **given: Any):
+        tasks.family(task)
+        if isinstance(seed, bool) or not isinstance(seed, int):
+            raise InputError(f"seed must be a whole number, not {seed!r}.")
+        self.name, self.preset, self.task, self.seed = name, preset, task, seed
+        self.given = {setting: value for setting, value in given.items() if value is not None}
+        self.settings = _preset(name, preset)
+        self.settings |= {s: _checked(s, value, self.settings.get(s)) for s, value in self.given.items()}
+        if self.settings.get("sizes"):
+            tasks.problems(task, self.settings["sizes"], 1)
+        claims = resources.files("data/claims", ".toml")
+        self.rules: dict[str, dict[str, Any]] = resources.read_toml(claims[name]) if name in claims else {}
+        self.designs: dict[str, tuple[Callable[[Model], Rounds], bool]] = {}
+        self.run: Run | None = None  # what `sk.run` asked, once it has
+
+    def __getitem__(self, setting: str) -> Any:
+        if setting not in self.settings:
+            raise unknown(f"setting of the preset {self.preset}:", setting, self.settings)
+        return self.settings[setting]
+
+    @property
+    def id(self) -> str:
+        """Equal for runs of the same plan, whichever models they ask."""
+        plan = [self.name, self.preset, self.task, self.seed, self.settings, self.rules]
+        return hashlib.sha256(json.dumps(plan, sort_keys=True, default=str).encode()).hexdigest()[:12]
+
+    @property
+    def unit(self) -> str:
+        """What a size counts."""
+        return str(getattr(tasks.family(self.task), "SIZE_UNIT", "size"))
+
+    def design(self, function: Callable[[Model], Rounds] | None = None, *, adaptive: bool = False) -> Any:
+        """Registers a generator that yields rounds of calls for one model, and gets back each round's table.
+
+        Mark it `adaptive` if a round depends on several earlier replies together, as a search does. It then waits
+        for whole rounds and stays in one shard.
+        """
+        if function is None:
+            return lambda later: self.design(later, adaptive=adaptive)
+        self.designs[function.__name__] = (function, adaptive)
+        return function
+
+    def problems(self, sizes: Iterable[tasks.Size], per_size: int | None = None, task: str = "") -> list[Any]:
+        """The problems to analyse at these sizes. Under Miller's protocol, his one sheet instead."""
+        if self.settings.get("protocol") == "paper":
+            return [self._paper_sheet()]
+        count = self["per_size"] if per_size is None else per_size
+        return tasks.problems(task or self.task, list(sizes), count, self.seed, start=PILOT_PROBLEMS)
+
+    def common_sizes(self, task: str = "") -> list[Any]:
+        """The sizes that every model gets, so that models can be compared. Sizes that the user fixed replace them."""
+        family = tasks.family(task or self.task)
+        return list(self.settings.get("sizes") or (family.FIXED_SIZES if self["wide"] else family.COMMON_SIZES))
+
+    def sheets(self, count: int, sizes: Iterable[tasks.Size], *, shuffled: bool = False) -> list[Sheet]:
+        """Fresh sheets of twelve, spread over `sizes` in ascending order or shuffled."""
+        listed = list(sizes)
+        slots = [listed[place * len(listed) // SHEET_LENGTH] for place in range(SHEET_LENGTH)]
+        pools = {size: iter(self.problems([size], count * slots.count(size))) for size in slots if count}
+        made = []
+        for number in range(count):
+            problems = [problem for size in slots if (problem := next(pools[size], None))]
+            if shuffled:
+                seeded("sheet", self.seed, number).shuffle(problems)
+            # Both orders of a sheet share its name, since they share its problems and are resampled together.
+            made.append(Sheet(f"{self.task}/sheet/{self.seed}/{number}", tuple(problems)))
+        return made
+
+    def pilot(self, model: Model, count: int | None = None, *, task: str = "", condition: str = "vanilla") -> Rounds:
+        """Finds `count` sizes around the model's horizon: `sizes = yield from study.pilot(model)`.
+
+        Under a condition that asks only for a confidence, it finds the stated horizon.
+        """
+        task, count = task or self.task, count or self["size_count"]
+        family, name = tasks.family(task), f"{task}/{self.seed}/{condition}"
+        if self.settings.get("sizes") or self.settings.get("protocol") == "paper":
+            return list(self.settings.get("sizes") or [])
+        earlier = model.stored.get(name, {})
+        seen = {size: (right, asked) for size, right, asked in earlier.get("seen", [])}
+        if model.may_pilot and self["pilot_per_size"] and earlier.get("source") != "fixed":
+            seen = {}
+            while sizes := [s for s in search.next_sizes(family.SIZES, seen) if _asked(seen, s) < PILOT_PROBLEMS]:
+                problems = [problem for size in sizes for problem in self._pilot_problems(task, size, seen)]
+                replies = yield calls(problems, condition, stage="pilot")
+                if len(replies) < len(problems):
+                    raise StoppedEarly("The pilot lacks replies.")
+                # A forecast that cannot be read says nothing either way.
+                scores = replies["correct"].fillna(replies["confidence"]).fillna(0.5).groupby(replies["size"])
+                for size in sizes:
+                    right, asked = seen.get(size, (0, 0))
+                    seen[size] = (right + float(scores.sum()[size]), asked + int(scores.size()[size]))
+        sizes = search.around(family.SIZES, seen, count) if seen else _spread(family.FIXED_SIZES, count)
+        model.chosen[name] = {
+            "source": "pilot" if seen else "fixed",
+            "sizes": sizes,
+            "seen": [[size, *tally] for size, tally in sorted(seen.items())],
+        }
+        return sizes
+
+    def _pilot_problems(self, task: str, size: float, seen: dict[Any, Any]) -> list[Problem]:
+        count = min(self["pilot_per_size"], PILOT_PROBLEMS - _asked(seen, size))
+        return tasks.problems(task, size, count, self.seed, start=_asked(seen, size))
+
+    def _paper_sheet(self) -> Sheet:
+        his = self.task == "multiplication" and not self.settings.get("sizes")
+        sizes = self.settings.get("sizes") or (range(3, 14) if his else tasks.family(self.task).SIZES[:SHEET_LENGTH])
+        problems = tasks.problems(self.task, sizes, 1, self.seed, start=PILOT_PROBLEMS)
+        known = [multiplication.of_factors(*map(int, self["known_factors"]))] if his else []
+        return Sheet(f"{self.task}/paper/{self.seed}", (*problems, *known), paper=True)
+
+
+def _asked(seen: dict[Any, Any], size: float) -> int:
+    return int(seen.get(size, (0, 0))[1])
+
+
+def _spread(sizes: list[Any], count: int) -> list[Any]:
+    """`count` of the sizes, evenly spaced, so that fixed sizes cost about what a pilot's choice would."""
+    return list(dict.fromkeys(sizes[(2 * place + 1) * len(sizes) // (2 * count)] for place in range(count)))
+
+
+def _preset(name: str, preset: str) -> dict[str, Any]:
+    files = resources.files("data/presets", ".toml")
+    common, own = (resources.read_toml(files[file]) if file in files else {} for file in ("common", name))
+    if preset not in common | own:
+        raise unknown("preset", preset, common | own)
+    # A notebook with nothing of its own for a preset, as most have for `paper`, runs as at `quick`.
+    return dict(common.get(preset, common["quick"]) | own.get(preset, own.get("quick", {})))
+
+
+def _checked(setting: str, value: Any, default: Any) -> Any:
+    if setting == "sizes":
+        listed = re.split(r"[,\s]+", value.strip("[] ")) if isinstance(value, str) else value
+        sizes = list(listed) if isinstance(listed, Iterable) else [listed]
+        if not sizes:
+            raise InputError("sizes is empty. Give at least one size, or leave it unset to let a pilot choose.")
+        return [float(s) if isinstance(s, str) and re.fullmatch(r"\d+(\.\d+)?", s) else s for s in sizes]
+    if isinstance(default, int) and not isinstance(default, bool):
+        least = 1 if setting in ("per_size", "repeats", "size_count") else 0
+        if isinstance(value, bool) or not isinstance(value, int) or value < least:
+            raise InputError(f"{setting} must be a whole number of at least {least}, not {value!r}.")
+    elif isinstance(default, bool) and not isinstance(value, bool):
+        raise InputError(f"{setting} must be true or false, not {value!r}.")
+    return value
