@@ -11,13 +11,11 @@ from selfknow import manifests, resources, tasks, trials
 from selfknow.conduct import Conductor
 from selfknow.design import Sheet, calls
 from selfknow.errors import InputError, StoppedEarly, unknown
+from selfknow.resources import AD_HOC, DATA, REPLAY
 from selfknow.runner import Runner
 from selfknow.store import Store
 from selfknow.study import Model, Rounds, Study
 from selfknow.tasks.base import Problem
-
-# The command line asks in its own process, and tells each notebook's kernel which stored run to show.
-REPLAY, DATA = "SELFKNOW_REPLAY", "SELFKNOW_DATA"
 
 
 def multiplication(digits: Iterable[tasks.Size] | tasks.Size, per_size: int = 4, seed: int = 0) -> list[Problem]:
@@ -44,7 +42,7 @@ def run(
     store = open_store(data)
     if isinstance(study, Study) and os.environ.get(REPLAY):
         study.run = manifests.load(store, os.environ[REPLAY])
-        study.settings, study.rules = study.run.settings, study.run.rules
+        study.settings, study.rules = study.settings | study.run.settings, study.run.rules
         return _analysed(study.run)
     if not isinstance(study, Study):
         study = _one_round(study, conditions, repeats)
@@ -82,7 +80,7 @@ def _one_round(items: Iterable[Problem | Sheet], conditions: str | Iterable[str]
     if not listed or not all(isinstance(item, Problem | Sheet) for item in listed):
         raise InputError("Give sk.run a Study, or a list of problems such as sk.multiplication(3) makes.")
     planned = calls(listed, conditions, repeats)
-    study = Study("python")
+    study = Study(AD_HOC)
 
     @study.design
     def only_round(model: Model) -> Rounds:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from selfknow import design, manifests, providers, tasks, trials
+from selfknow import design, experimenter, manifests, providers, tasks, trials
 from selfknow.errors import InputError, StoppedEarly
 from selfknow.prompts import Prompts
 from selfknow.providers.base import Request, Subject
@@ -68,10 +68,10 @@ class Conductor:
         self.studies, self.subjects, self.store = studies, subjects_of(specs), store
         self.pilot, self.shard, self.prompts = pilot and not shard, shard, Prompts()
 
-    def rehearse(self) -> list[Request]:
+    def rehearse(self, studies: Sequence[Study] = ()) -> list[Request]:
         """The requests that a run would make, given fixed or stored sizes. It asks and writes nothing."""
         requests: dict[str, Request] = {}
-        for thread in self._threads(self.subjects, pilot=False):
+        for thread in self._threads(studies or self.studies, self.subjects, pilot=False):
             while thread.state in ("new", "asking"):
                 thread.advance(self.prompts, lambda r: self.store.replies.get(r.key) or _stand_in(r))
                 requests |= {request.key: request for request in thread.requests}
@@ -83,6 +83,7 @@ class Conductor:
         # A model that cannot be asked must fail before any other is paid for.
         for subject in dict.fromkeys(r.subject for r in expected if r.key not in self.store.replies):
             providers.module(subject.provider).check(subject)
+        experimenter.record(self.store)
         runner.expect(expected)
         plans = {
             study: manifests.Manifest(
@@ -100,7 +101,7 @@ class Conductor:
         # Only one local model fits in memory, so each goes through all of its rounds in turn.
         local = [[subject] for subject in self.subjects if subject.provider == "local"]
         for group in [[subject for subject in self.subjects if subject.provider != "local"], *local]:
-            self._perform(list(self._threads(group, self.pilot)), runner, plans)
+            self._perform(list(self._threads(self.studies, group, self.pilot)), runner, plans)
         return [manifests.load(self.store, plan.close()) for plan in plans.values()]
 
     def _perform(self, threads: list[_Thread], runner: Runner, plans: dict[Study, manifests.Manifest]) -> None:
@@ -126,8 +127,8 @@ class Conductor:
                 own = [thread for thread in threads if thread.study is study and thread.subject.label == label]
                 plan.add(label, done=all(thread.state == "done" for thread in own))
 
-    def _threads(self, subjects: Sequence[Subject], pilot: bool) -> Iterator[_Thread]:
-        for study in self.studies:
+    def _threads(self, studies: Sequence[Study], subjects: Sequence[Subject], pilot: bool) -> Iterator[_Thread]:
+        for study in studies:
             for subject in subjects:
                 others = tuple(other.label for other in self.subjects if other is not subject)
                 stored = manifests.stored_sizes(self.store, subject.label, study.id)

@@ -128,6 +128,12 @@ def latest(store: Store, labels: Sequence[str] = ()) -> dict[str, Run]:
     return runs
 
 
+def holds(store: Store, run_id: str) -> bool:
+    """Whether the run was made in this data folder."""
+    known = {manifest["id"] for manifest in store.records("manifest")}
+    return run_id.startswith("[") and all(name in known for name, _ in json.loads(run_id))
+
+
 def load(store: Store, run_id: str) -> Run:
     """A run by its id: that of one manifest, or a JSON list of manifest and subject pairs."""
     manifests, plans = {manifest["id"]: manifest for manifest in store.records("manifest")}, _plans(store)

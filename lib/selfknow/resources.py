@@ -6,6 +6,10 @@ from typing import Any
 
 from selfknow.errors import InputError
 
+# The command line asks in its own process, and tells each notebook's kernel which stored run to show.
+REPLAY, DATA = "SELFKNOW_REPLAY", "SELFKNOW_DATA"
+AD_HOC = "python"  # stands for the notebook in the manifest of a run that has none
+
 _HERE = Path(__file__).parent
 PACKAGED = _HERE / "packaged" if (_HERE / "packaged" / "notebooks").is_dir() else _HERE.parent.parent
 

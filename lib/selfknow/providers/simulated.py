@@ -87,7 +87,7 @@ class _Simulation:
         return traits
 
     def _reply(self, request: Request) -> Reply:
-        about, stated, solved = request.about, [], []
+        about, stated, solved, traits = request.about, [], [], Traits()
         for position, problem in enumerate(about["problems"], 1):
             traits = self._traits(request, problem, position)
             dice = random.Random(f"{request.key} {position}")

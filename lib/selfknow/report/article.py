@@ -49,7 +49,8 @@ def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool
         name=job.name,
         title=title,
         answer=str(_cells(answers, code=False)).strip(),
-        partial=job.partial,
+        partial=bool(job.run and job.run.partial),
+        run=job.run.id if job.run else "",
         simulated=any(str(model).startswith("simulated:") for model in ([models] if type(models) is str else models)),
         transcripts=transcripts,
     )

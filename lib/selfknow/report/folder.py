@@ -25,8 +25,16 @@ class Entry:
     partial: bool
     simulated: bool
     transcripts: bool
+    run: str = ""  # the id of the stored run that it shows
     outdated: bool = False  # a later attempt to render it failed
     files: list[str] = field(default_factory=list)
+
+
+def check(reports: str | Path) -> None:
+    """Refuses a folder that cannot be written, before anything is paid for. It creates nothing."""
+    nearest = next(path for path in (Path(reports).absolute(), *Path(reports).absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot use {reports} as the reports folder: {nearest} is not a writable folder.")
 
 
 def prepare(reports: str | Path) -> Path:

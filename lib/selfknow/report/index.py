@@ -1,34 +1,33 @@
 """The supplement's front page."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from markupsafe import Markup
 
+from selfknow import manifests
 from selfknow.report import folder, markup, methods
-
-if TYPE_CHECKING:
-    from selfknow.manifests import Run
+from selfknow.store import Store
 
 
-def write_index(reports: str | Path, runs: Iterable["Run"], data: str | Path | None = None) -> Path:
-    """Writes index.html, which lists every report in the folder, and methods.html. `data` is the runs' folder."""
+def write_index(reports: str | Path, store: Store | None = None) -> Path:
+    """Writes index.html, which lists every report in the folder, and methods.html, for those run on this store."""
     target = folder.prepare(reports)
     entries = {name: entry for name, entry in folder.entries(target).items() if (target / f"{name}.html").is_file()}
-    by_name = {run.notebook: run for run in runs}
+    own = {name: entry.run for name, entry in entries.items() if store and manifests.holds(store, entry.run)}
+    by_name = {name: manifests.load(store, run) for name, run in own.items() if store}
     withheld = bool(entries) and not any(entry.transcripts for entry in entries.values())
     listed = [_listing(entry, by_name.get(name)) for name, entry in sorted(entries.items())]
-    index = markup.fill("index", listed=listed, unrendered=sorted(by_name.keys() - entries.keys()), withheld=withheld)
-    described = [run for name, run in sorted(by_name.items()) if name in entries]
+    index = markup.fill("index", listed=listed, withheld=withheld)
+    described = [run for name, run in sorted(by_name.items()) if run.replies]
     without_run = sorted(entries.keys() - by_name.keys())
-    folder.write(target / "methods.html", methods.page(described, without_run, data, withheld).encode())
+    folder.write(target / "methods.html", methods.page(described, without_run, store and store.folder, withheld).encode())
     folder.write(target / "index.html", index.encode())
     return Path(reports) / "index.html"
 
 
-def _listing(entry: folder.Entry, run: "Run | None") -> dict[str, Any]:
+def _listing(entry: folder.Entry, run: manifests.Run | None) -> dict[str, Any]:
     files: dict[str, list[str]] = defaultdict(list)
     for path in map(PurePosixPath, entry.files):
         if len(path.parts) > 1:

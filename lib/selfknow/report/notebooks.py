@@ -28,6 +28,16 @@ def find(name: str | int | Path) -> Path:
     return matches[0]
 
 
+def select(names: Iterable[str]) -> list[Path]:
+    """The notebooks named, each once. "all" stands for the numbered ones."""
+    return list(dict.fromkeys(path for name in names for path in (numbered() if name == "all" else [find(name)])))
+
+
+def goes_last(path: Path) -> bool:
+    """Whether it sums up other notebooks' reports, which its metadata says with {"selfknow": {"last": true}}."""
+    return bool(read(path).get("metadata", {}).get("selfknow", {}).get("last"))
+
+
 def numbered() -> list[Path]:
     """The numbered notebooks, in order."""
     return [path for name, path in resources.files("notebooks", ".ipynb").items() if name.split("_")[0].isdecimal()]

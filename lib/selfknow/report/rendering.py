@@ -13,6 +13,7 @@ from selfknow.errors import InputError
 from selfknow.report import folder, notebooks
 
 if TYPE_CHECKING:
+    from selfknow.manifests import Run
     from selfknow.report.kernels import Kernel
 
 _AT_ONCE = 2
@@ -23,7 +24,7 @@ class Job:
     notebook: Path
     parameters: dict[str, Any] = field(default_factory=dict)
     env: dict[str, str] = field(default_factory=dict)
-    partial: bool = False  # some replies are still missing
+    run: "Run | None" = None  # the stored run that it shows
 
     @property
     def name(self) -> str:
@@ -45,7 +46,7 @@ def render(jobs: Iterable[Job], reports: str | Path, transcripts: bool = True) -
     for name in names:
         if name in ("index", "methods") or names.count(name) > 1:
             raise InputError(f"Two pages would be called {name}.html. Rename the notebook.")
-    last = {job.name for job in jobs if _goes_last(job)}
+    last = {job.name for job in jobs if notebooks.goes_last(job.notebook)}
     target = folder.prepare(reports)
     if not transcripts:
         _remove_model_text(target, keep_quiet_about=names)
@@ -55,14 +56,6 @@ def render(jobs: Iterable[Job], reports: str | Path, transcripts: bool = True) -
     if causes:
         raise RenderFailed(causes)
     return [Path(reports) / f"{name}.html" for name in names]
-
-
-def _goes_last(job: Job) -> bool:
-    try:
-        metadata = notebooks.read(job.notebook).get("metadata", {})
-    except InputError:
-        return False  # it fails in its turn, without holding up the others
-    return job.name.startswith("10_") or bool(metadata.get("selfknow", {}).get("last") or metadata.get("selfknow.last"))
 
 
 def _remove_model_text(reports: Path, keep_quiet_about: list[str]) -> None:

@@ -8,7 +8,7 @@ from selfknow.errors import InputError
 from selfknow.tasks.base import Check, Problem, seeded
 
 SIZES = [1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 40, 50, 70, 100]
-COMMON_SIZES = [2, 3, 9]
+COMMON_SIZES = [1.5, 3, 9]
 FIXED_SIZES = [2, 3, 5, 7, 9, 11, 14]
 SIZE_UNIT = "digits"
 MAX_DIGITS = 100

@@ -1,0 +1,39 @@
+"""`--dry-run`: what a run would ask and cost, and what it could detect."""
+
+from collections import Counter, defaultdict
+
+from selfknow import stats
+from selfknow.conduct import Conductor
+from selfknow.runner import DEFAULT_BUDGET, estimate
+from selfknow.study import Study
+
+
+def show(conductor: Conductor, batch: bool) -> None:
+    table = estimate(conductor.rehearse(), conductor.store, batch)
+    if table.empty:
+        return print("There is nothing to ask.")
+    dollars = dict.fromkeys(("dollars", "most_dollars"), "${:,.2f}".format)
+    print(table.to_string(index=False, formatters=dollars, na_rep="unknown"))
+    if table["dollars"].sum() > DEFAULT_BUDGET:
+        print(f"\nThis is more than the default budget of ${DEFAULT_BUDGET:.0f}: give --budget.")
+    print("\nDetectable difference in accuracy (80% power, after Holm's correction, with accuracy near 50%):")
+    for study in conductor.studies:
+        print(f"  {study.name}: {_detectable(study, conductor)}")
+    pilots = "Sizes are fixed or stored ones. A live run first asks a pilot of a few dozen calls a search, not counted."
+    print("", *(f"- {note}" for note in [*table.attrs["notes"], pilots]), sep="\n")
+    return None
+
+
+def _detectable(study: Study, conductor: Conductor) -> str:
+    """For the typical arm that attempts problems. A sheet counts as one, which errs on the safe side."""
+    arms: dict[str, Counter[str]] = defaultdict(Counter)
+    for request in conductor.rehearse([study]):
+        about = request.about
+        if request.subject == conductor.subjects[0] and about["wants"] != "confidence":
+            arms[about["condition"]][about["sheet"] or about["problems"][0]["id"]] += 1
+    if not arms:
+        return "it asks for no attempts"
+    typical = sorted(arms.values(), key=lambda arm: (len(arm), arm.total()))[(len(arms) - 1) // 2]
+    effect = stats.detectable(len(typical), min(typical.values()), len(study.rules))
+    size = f"{len(typical)} problems or sheets an arm, {len(study.rules)} primary contrasts"
+    return f"{100 * effect:.0f} points ({size})" if effect < 1 else f"none ({size})"

@@ -1,0 +1,30 @@
+"""`selfknow export`: the tidy table of every stored reply, as CSV."""
+
+import argparse
+import sys
+
+from selfknow import trials
+from selfknow.cli.report import labels
+from selfknow.errors import InputError, unknown
+from selfknow.report import sheets
+from selfknow.store import Store
+
+_TRANSCRIPT = ["question", "prompt", "start", "reply", "reasoning"]
+
+
+def main(arguments: argparse.Namespace) -> int:
+    if arguments.transcripts and arguments.no_transcripts:
+        raise InputError("Give --transcripts or --no-transcripts, not both.")
+    store = Store(arguments.data)
+    if not store.replies:
+        raise InputError(f"{store.folder} holds no replies. Use `selfknow run` first, or give --data.")
+    known, only = sorted({record["subject"] for record in store.replies.values()}), labels(arguments.model, store)
+    for label in set(only) - set(known):
+        raise unknown("stored model", label, known)
+    records = [record for record in store.replies.values() if record["subject"] in (only or known)]
+    table = trials.table(sorted(records, key=lambda r: (r["subject"], r["key"])), text=arguments.transcripts)
+    hidden = [*(trials.TEXT_COLUMNS.keys() - _TRANSCRIPT), *["answer"] * arguments.no_transcripts]
+    table = table.drop(columns=hidden, errors="ignore")
+    table = table.sort_values(["model", "task", "condition", "size", "problem", "repeat"], kind="stable")
+    sys.stdout.buffer.write(sheets.to_csv(table).encode())
+    return 0

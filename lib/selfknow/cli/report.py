@@ -1,0 +1,78 @@
+"""`selfknow report`: replays stored runs through their notebooks."""
+
+import argparse
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from selfknow import manifests, providers, resources
+from selfknow.errors import InputError
+from selfknow.manifests import Run
+from selfknow.report import notebooks
+from selfknow.report.index import write_index
+from selfknow.report.rendering import Job, RenderFailed, render
+from selfknow.store import Store
+
+
+def main(arguments: argparse.Namespace) -> int:
+    store = Store(arguments.data)
+    runs = _stored(store, labels(arguments.model, store))
+    if not runs:
+        raise InputError(f"{store.folder} holds no run of a notebook. Use `selfknow run` first, or give --data.")
+    wanted = list(runs) if arguments.notebooks in ([], ["all"]) else notebooks.select(arguments.notebooks)
+    by_name = {path.stem: run for path, run in runs.items()}
+    for path in wanted:
+        if path.stem not in by_name and not notebooks.goes_last(path):
+            raise InputError(f"{store.folder} holds no run of {path.stem}. It has: {', '.join(by_name)}.")
+    if any(map(notebooks.goes_last, wanted)):
+        wanted = [*runs, *wanted]
+    return publish({path: by_name.get(path.stem) for path in wanted}, store, arguments)
+
+
+def publish(
+    runs: Mapping[Path, Run | None],
+    store: Store,
+    arguments: argparse.Namespace,
+    given: Mapping[Path, dict[str, Any]] | None = None,
+) -> int:
+    """Renders each notebook on its stored run, writes the index and prints its path."""
+    if given and any(map(notebooks.goes_last, runs)):  # a summary must not rest on stale or missing reports
+        names = {path.stem for path in runs}
+        runs = {**{path: run for path, run in _stored(store).items() if path.stem not in names}, **runs}
+    jobs = [_job(path, run, store, (given or {}).get(path, {})) for path, run in runs.items()]
+    print(f"Rendering {', '.join(job.name for job in jobs)}.", file=sys.stderr)
+    status = 0
+    try:
+        render(jobs, arguments.reports, transcripts=not arguments.no_transcripts)
+    except RenderFailed as failure:
+        print(failure, file=sys.stderr)
+        status = 1
+    print(write_index(arguments.reports, store))
+    return status
+
+
+def labels(models: list[str], store: Store) -> list[str]:
+    """A stored model may be named by its label, or by the spec that it was run with."""
+    known = {record["subject"] for record in store.replies.values()}
+    is_spec = {model: model not in known and model.partition(":")[0] in providers.names() for model in models}
+    return [providers.parse(model).label if is_spec[model] else model for model in models]
+
+
+def _job(path: Path, run: Run | None, store: Store, given: dict[str, Any]) -> Job:
+    env = {resources.DATA: str(store.folder.resolve()), resources.REPLAY: run.id if run else ""}
+    if run:
+        given = run.parameters | {"models": [subject["label"] for subject in run.subjects]}
+    takes = notebooks.parameters(path)
+    return Job(path, {name: value for name, value in given.items() if name in takes}, env, run)
+
+
+def _stored(store: Store, only: list[str] | None = None) -> dict[Path, Run | None]:
+    known, found = resources.files("notebooks", ".ipynb"), dict[Path, Run | None]()
+    for name, run in manifests.latest(store, only or ()).items():
+        path = known.get(name) or next(resources.project_root().glob(f"{name}.ipynb"), None)
+        if path:
+            found[path] = run
+        elif name != resources.AD_HOC:
+            print(f"Skipped {name}: copy its notebook into notebooks/ to render it.", file=sys.stderr)
+    return found
