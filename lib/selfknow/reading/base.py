@@ -9,6 +9,8 @@ ConfidenceKind = Literal["point", "below", "above", "range"]
 # How the confidence was asked for. `ten` is a rating from 1 to 10, read as tenths; `yes_no` reads as 1 or 0.
 Scale = Literal["percent", "probability", "ten", "yes_no"]
 Wants = Literal["both", "answer", "confidence"]
+Work = Literal["complete", "partial", "absent"]
+SecondMethod = Literal["none", "announced", "done"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +40,7 @@ class Audit:
     """An exact check of the work shown for one question."""
 
     steps: tuple[Step, ...] = ()
-    work: Literal["complete", "partial", "absent"] = "absent"
+    work: Work = "absent"
     first_slip: int | None = None  # the first unsound step, counted from 1
-    second_method: Literal["none", "announced", "done"] = "none"
+    second_method: SecondMethod = "none"
     claims_internal: bool = False

@@ -1,0 +1,220 @@
+"""Finds the equations that a reply states, and checks each. What may be read two ways is never called wrong."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+from selfknow.reading.arithmetic import EXACT, FIGURE, Side, remainder, side, significant
+from selfknow.reading.base import Span
+from selfknow.reading.numbers import EQUALS, OPERATOR
+from selfknow.reading.plain import BOX, BOX_END
+
+
+class Equation(NamedTuple):
+    span: Span
+    sound: bool
+    operands: tuple[Decimal, ...]
+    result: Decimal | None  # the plain number that it ends on, if any
+
+
+_TERM = rf"(?:[(\[{BOX}] ?){{0,9}}+(?:-(?=[\d(])\(?)?{FIGURE}(?: ?[)\]{BOX_END}]){{0,9}}+"
+_SIDE = (
+    rf"{_TERM}(?:(?: ?(?:{OPERATOR}|%(?= ?\d)|mod(?:ulo)?) ?|(?=\()| (?=\([\d, ]++[-+]\s?[\d,+ -]++\) ?=)){_TERM})*+"
+)
+_SIDE_ALONE = re.compile(_SIDE)
+_LINK = re.compile(rf"(?P<sign> ?=(?!=) ?| ?\n\s{{0,4}}= ?)|,? (?:which )?{EQUALS} | ?→ ?")
+_STARTS = re.compile(rf"[(\[]{{0,9}}+(?:-(?=\d))?(?<![\d.,'])\d|(?<!\d)\.\d")
+_HAS_LINK = re.compile(r"[=→]|\d,? (?:is|equal|gives|yields|makes|which)")
+# An expression that began earlier, in words or with a variable, is only partly seen.
+_BEGAN_EARLIER = re.compile(
+    r"(?:(?:[^\n ] ?[-+]|\+|[×/÷^√⅟%!]|\bx|\b(?:plus|minus|times|by|mod|modulo|into|from|less|twice|half|double)|"
+    r"\b(?:digits?|half|part|third|quarter|root|square|remainder|rest|length|percent|%) (?:of|in)|\d,? and|\d:) ?|[a-z\d])$"
+)
+_GOES_ON = re.compile(
+    rf"[a-z%!?^_]|[,.]\d|\.\.|…| ?(?:{OPERATOR} ?(?:[\d(]|[a-z]\b|\n|$|carr|the )|[+×/÷^]|\(?mod\b|\.\.\.|…)|\s{{1,4}}[+×]|"
+    r"[, ]*+(?:\(|with (?:a )?)?r(?:em(?:ainder)?)?\b| (?:tens?|hundreds|thousands|millions|digits?|zero|followed|"
+    r"times|more|less|and (?:a )?(?:half|remainder)|something|\d)"
+)
+_CARRIED = re.compile(r"[ ,;(]{0,3}(?:and |with (?:a )?)?(?:carry(?:ing| over)?(?: of| the)?:? (\d)|(\d) carr)")
+_WITH_CARRY = re.compile(r"\b(?:with|plus|including|add(?:ing)?|after|\+) (?:the |a |in )?(?:\d )?carr")
+_SHIFTED = re.compile(r"shift|place|position|tens|hundreds|thousands|zero|append|column")
+_MODULUS = re.compile(r"(?:\bmod(?:ulo)?|%) ?(\d{1,9})|\b(nines|digit sum|digital root)")
+_ROUGH = re.compile(r"approx|roughly|about|estimat|round|≈|~")
+_ANNOTATED = re.compile(
+    rf"(?m)^[ +]*+({FIGURE}) *+(?:\(|←|<-|//) ?(?:this is )?({FIGURE} ?[×x] ?{FIGURE})(?=[),\n]| \(| ?shift|$)"
+)
+_ROW = rf"[ ]*+(?:[-+×x] *+)?{FIGURE}(?: *+(?:\(|←|<-|//)[^\n]*+)?[ ]*+"
+_COLUMN = re.compile(
+    rf"(?m)^(?P<rows>(?:{_ROW}\n\n?)++)(?:(?:\s{{0,4}}+[-=]{{3,}}+ *+\n\s{{0,4}}+=? *+|[ ]*+(?:\d[.)] )?(?:total|sum) ?[:=] ?|= ?)"
+    rf"(?={BOX}?(?P<total>{FIGURE})[ .{BOX_END}]*+$))?"
+)
+_ROW_START = re.compile(rf"(?m)^ *+([-+×x]? *+)({FIGURE})")
+_TWO_ROWS = re.compile(r"\n[ +]*+\d[^\n=]*+\n\s{0,4}+(?:[-=]|(?:\d[.)] )?(?:total|sum))")
+_NEARBY = 100  # characters around an equation that may explain it
+
+
+def equations(text: str, start: int, end: int, factors: frozenset[Decimal]) -> list[Equation]:
+    """In the order stated. The problem restated with a value is not among them."""
+    found = list(_chains(text, start, end, factors)) if _HAS_LINK.search(text, start, end) else []
+    if text.find("(", start, end) >= 0 or text.find("←", start, end) >= 0:
+        found += _annotated(text, start, end, factors)
+    if _TWO_ROWS.search(text, start, end):
+        found += _columns(text, start, end)
+    return sorted(found, key=lambda equation: equation.span)
+
+
+def _chains(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Iterator[Equation]:
+    at = start
+    while opening := _STARTS.search(text, at, end):
+        written = _SIDE_ALONE.match(text, opening.start(), end)
+        if not written:
+            at = opening.end()
+            continue
+        chain, breaks = [written], set()
+        while (link := _LINK.match(text, chain[-1].end(), end)) and (nxt := _SIDE_ALONE.match(text, link.end(), end)):
+            # "is" and an arrow have other uses, so they count only from an operation to a number.
+            if not link["sign"] and (len(chain) > 1 or not re.fullmatch(FIGURE, nxt[0].rstrip(")"))):
+                break
+            if "\n" in link[0]:
+                breaks.add(len(chain))
+            chain.append(nxt)
+        at = chain[-1].end()
+        if len(chain) > 1:
+            yield from _checked(text, (start, end), chain, breaks, factors)
+
+
+def _checked(
+    text: str, within: Span, chain: list[re.Match[str]], breaks: set[int], factors: frozenset[Decimal]
+) -> Iterator[Equation]:
+    """A chain is one step for each line that it runs over."""
+    sides = [side(_balanced(written[0])) for written in chain]
+    begins, ends = chain[0].start(), chain[-1].end()
+    if begins > within[0] and text[begins - 1] != "\n":
+        before = text[max(within[0], begins - 20) : begins]
+        if _BEGAN_EARLIER.search(before) and not re.search(r"(?:step \d+:|(?:^|\n) *-) $", before):
+            sides[0] = None
+    if text[ends : ends + 1] not in ("\n", "") or text[ends + 1 : ends + 2] in "+× ":
+        goes_on = _GOES_ON.match(text, ends, within[1])
+        if goes_on and not ("\n" in goes_on[0] and not sides[-1] is None and not sides[-1].operators):
+            sides[-1] = None
+    edges = [0, *sorted(breaks - {1}), len(chain)]
+    for first, last in pairwise(edges):
+        links = [
+            (left, right)
+            for left, right in pairwise(sides[max(0, first - 1) : last])
+            if left and right and _is_a_step(left, right, factors)
+        ]
+        if links:
+            span = (chain[first].start(), chain[last - 1].end())
+            sound = all(left.value == right.value or _excused(left, right, text, span) for left, right in links)
+            worked, final = links[0][0], links[-1][1]
+            operands = next(
+                (s.numbers for link in reversed(links) for s in reversed(link) if s.operators), worked.numbers
+            )
+            yield Equation(span, sound, operands, None if final.operators else final.value)
+
+
+def _balanced(written: str) -> str:
+    """Without the brackets that belong to the sentence around it."""
+    extra = written.count("(") - written.count(")")
+    if extra > 0 and written.startswith("(" * extra):
+        return written[extra:]
+    return written[:extra] if extra < 0 and written.endswith(")" * -extra) else written
+
+
+def _is_a_step(left: Side, right: Side, factors: frozenset[Decimal]) -> bool:
+    if left.operators and right.operators:
+        return not (_is_problem(left, factors) and _is_problem(right, factors))
+    worked = left if left.operators else right
+    return bool(worked.operators) and not _is_problem(worked, factors)
+
+
+def _is_problem(expression: Side, factors: frozenset[Decimal]) -> bool:
+    return expression.operators == ("×",) and frozenset(expression.numbers) == factors
+
+
+def _excused(left: Side, right: Side, text: str, span: Span) -> bool:
+    """Whether two unequal sides are a customary shorthand, and no slip."""
+    if right.operators and right.numbers[0] == left.value and left.operators:
+        return True  # a running chain: 6 × 4 = 24 + 3 = 27
+    start, end = max(0, span[0] - _NEARBY), span[1] + _NEARBY
+    line = text[start : span[0]].rpartition("\n")[2] + " " + text[span[1] : end].partition("\n")[0]
+    try:
+        gap = EXACT.subtract(right.value, left.value)
+        if _rounded(left, right, gap, line) or _rounded(right, left, gap, line):
+            return True
+        if (named := _MODULUS.search(text, max(0, span[0] - 3 * _NEARBY), end)) and not remainder(
+            gap, Decimal(named[1] or 9)
+        ):
+            return True
+        if (carried := _CARRIED.match(text, span[1])) and gap == -10 * int(carried[1] or carried[2]):
+            return True  # 7 × 8 = 6, carry 5
+    except ArithmeticError:
+        return True
+    if 0 < gap < 10 and left.value < 90 and _WITH_CARRY.search(line):
+        return True
+    lead_in = text[start : span[0]].rstrip().rpartition("\n")[2]
+    shifted = left.operators == ("×",) and significant(left.value) == significant(right.value)
+    return shifted and gap > 0 and bool(_SHIFTED.search(f"{lead_in} {line}"))
+
+
+def _rounded(worked: Side, stated: Side, gap: Decimal, line: str) -> bool:
+    """A quotient, a decimal or an estimate is right if it is so to the digits given."""
+    scientific = stated.operators == ("×", "^") and stated.numbers[1] == 10
+    if stated.operators and not scientific:
+        return False
+    digits = significant(stated.value)
+    last_place = Decimal(1).scaleb(stated.value.adjusted() - len(digits) + 1, EXACT)
+    whole = worked.value == worked.value.to_integral_value()
+    if scientific or _ROUGH.search(line):
+        return gap.copy_abs() < last_place
+    return not whole and gap.copy_abs() < min(last_place, Decimal(1))
+
+
+def _annotated(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Iterator[Equation]:
+    """A row of long multiplication with its source beside it, as in 2082 (347 × 6). Its layout gives the place value."""
+    for row in _ANNOTATED.finditer(text, start, end):
+        stated, product = side(row[1]), side(row[2])
+        if stated and product and not _is_problem(product, factors):
+            sound = significant(stated.value) == significant(product.value)
+            yield Equation((row.start(1), row.end(2)), sound, product.numbers, stated.value)
+
+
+def _columns(text: str, start: int, end: int) -> Iterator[Equation]:
+    """Numbers stacked over a rule or a total."""
+    for column in _COLUMN.finditer(text, start, end):
+        if not column["total"]:
+            continue
+        rows = _ROW_START.findall(column["rows"])
+        signs = [sign.strip() for sign, _ in rows]
+        bullets = all(sign == "-" for sign in signs)
+        terms = [side(figure) for _, figure in rows]
+        values = [term.value for term in terms if term]
+        total = side(column["total"])
+        # Two rows with no sign may be the factors of a product.
+        unsigned_pair = len(rows) == 2 and not any(signs) and "(" not in column["rows"]
+        if not total or not 2 <= len(values) == len(rows) <= 200 or {"×", "x"} & set(signs):
+            continue
+        if not bullets:
+            values = [value.copy_negate() if sign == "-" else value for value, sign in zip(values, signs, strict=True)]
+        # Rows may be set off by indentation instead of zeros, and the top one may hold the carries.
+        readings = [
+            values,
+            [value.scaleb(place, EXACT) for place, value in enumerate(values) if value.adjusted() < 9999],
+        ]
+        readings += [values[1:]] * (not rows[0][1].strip("012 "))
+        sound = any(_sum(reading) == total.value for reading in readings)
+        if sound or not unsigned_pair:
+            yield Equation((column.start(), column.end("total")), sound, tuple(values), total.value)
+
+
+def _sum(values: list[Decimal]) -> Decimal | None:
+    total = Decimal(0)
+    try:
+        for value in values:
+            total = EXACT.add(total, value)
+    except ArithmeticError:
+        return None
+    return total
