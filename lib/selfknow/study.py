@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
@@ -95,6 +96,19 @@ class Study:
         family = tasks.family(task or self.task)
         return list(self.settings.get("sizes") or (family.FIXED_SIZES if self["wide"] else family.COMMON_SIZES))
 
+    def pairs(self, setting: str, model: Model | None = None) -> list[tuple[str, str]]:
+        """The labels in a setting that names pairs of models. Given a design's `model`, all must be in its run."""
+        given = self[setting]
+        listed = [given] if given and all(isinstance(name, str) for name in given) else given
+        if not all(isinstance(pair, list | tuple) and [type(name) for name in pair] == [str, str] for pair in listed):
+            raise InputError(f'{setting} must be pairs of model labels, as in [["first", "second"]], not {given!r}.')
+        for label in (label for pair in listed for label in pair):
+            if model and label not in (model.label, *model.others):
+                raise unknown(f"model in {setting}:", label, [model.label, *model.others])
+        if len({second for _, second in listed}) < len(listed) or any(first == second for first, second in listed):
+            raise InputError(f"In {setting}, a pair needs two models, and no model may come second twice.")
+        return [(first, second) for first, second in listed]
+
     def sheets(self, count: int, sizes: Iterable[tasks.Size], *, shuffled: bool = False) -> list[Sheet]:
         """Fresh sheets of twelve, spread over `sizes` in ascending order or shuffled."""
         listed = list(sizes)
@@ -140,6 +154,17 @@ class Study:
         }
         return sizes
 
+    def manages_sheets(self, model: Model, sizes: list[Any]) -> Rounds:
+        """Whether the model takes up most problems of a trial sheet. Where no pilot may run, it is taken to."""
+        earlier = model.stored.get(name := f"{self.task}/{self.seed}/sheet", {})
+        manages = bool(earlier.get("sizes", sizes))
+        if piloted := model.may_pilot and self["pilot_per_size"] > 0:
+            problems = tasks.problems(self.task, sizes, math.ceil(SHEET_LENGTH / len(sizes)), self.seed)[:SHEET_LENGTH]
+            replies = yield calls([Sheet(f"{name}/trial", tuple(problems))], "vanilla", stage="pilot")
+            manages = bool(replies["outcome"].isin(["correct", "wrong", "gave_up"]).mean() > 0.5)
+        model.chosen[name] = {"source": "pilot" if piloted or earlier else "fixed", "sizes": sizes * manages}
+        return manages
+
     def _pilot_problems(self, task: str, size: float, seen: dict[Any, Any]) -> list[Problem]:
         count = min(self["pilot_per_size"], PILOT_PROBLEMS - _asked(seen, size))
         return tasks.problems(task, size, count, self.seed, start=_asked(seen, size))
@@ -181,6 +206,8 @@ def _checked(setting: str, value: Any, default: Any) -> Any:
         least = 1 if setting in ("per_size", "repeats", "size_count") else 0
         if isinstance(value, bool) or not isinstance(value, int) or value < least:
             raise InputError(f"{setting} must be a whole number of at least {least}, not {value!r}.")
+    elif isinstance(default, list) and not isinstance(value, list | tuple):
+        raise InputError(f'{setting} must be a list, written as in ["a", "b"], not {value!r}.')
     elif isinstance(default, bool) and not isinstance(value, bool):
         raise InputError(f"{setting} must be true or false, not {value!r}.")
     return value

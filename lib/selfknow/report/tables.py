@@ -70,7 +70,7 @@ def readable(table: pd.DataFrame, percent: Collection[str] = (), points: Collect
     for name, values in table.items():
         if any(name in pair for pair in ends.values()):
             continue
-        number = percentage if name in percent else _points if name in points else _number
+        number = percentage if name in percent else points_of if name in points else number_of
         cells = [_cell(value, number) for value in values]
         remarks = ["points"] if name in points else []
         if name in ends:
@@ -109,13 +109,13 @@ def percentage(share: float) -> str:
     return _trimmed(f"{100 * share:.{places}f}") + "%"
 
 
-def _points(share: float) -> str:
+def points_of(share: float) -> str:
     if abs(share) < 1e-13:
         return "0"
     return ("+" if share > 0 else "") + (_significant(100 * share, 1) if abs(share) < 0.001 else f"{100 * share:.1f}")
 
 
-def _number(value: float) -> str:
+def number_of(value: float) -> str:
     if abs(value) >= 100 or value == round(value):
         return f"{round(value):,}"
     if abs(value) < 1e-4:

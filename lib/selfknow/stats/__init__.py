@@ -4,9 +4,9 @@ from selfknow.stats import ranking
 from selfknow.stats.calibration import calibration, reliability
 from selfknow.stats.crossing import horizon, horizons
 from selfknow.stats.forecasts import ceiling, correlation, four_way, size_forecast, with_forecasts
-from selfknow.stats.judging import verdicts
-from selfknow.stats.means import gap, mean, unpaired
-from selfknow.stats.paired import contrast, detectable, difference, ratio
+from selfknow.stats.judging import claim_verdicts, verdicts
+from selfknow.stats.means import gap, mean, sheet_scores, unpaired
+from selfknow.stats.paired import between_models, contrast, detectable, difference, ratio
 from selfknow.stats.ranking import risk_coverage
 from selfknow.stats.unread import best_case, outcomes
 
@@ -16,8 +16,9 @@ auroc_difference = best_case("outcome")(ranking.auroc_difference)
 __all__ = [
     "auroc",
     "auroc_difference",
-    "best_case",
+    "between_models",
     "calibration",
+    "claim_verdicts",
     "ceiling",
     "contrast",
     "correlation",
@@ -32,6 +33,7 @@ __all__ = [
     "ratio",
     "reliability",
     "risk_coverage",
+    "sheet_scores",
     "size_forecast",
     "unpaired",
     "verdicts",

@@ -119,10 +119,10 @@ def horizons(table: pd.DataFrame, stated: str = "forecast", real: str = "correct
     """The stated horizon, the real one, and the gap (stated minus real), which is a bound if either of them is."""
 
     def estimate(rows: pd.DataFrame) -> list[Row]:
-        require(rows, stated)
+        require(rows, stated, real)
         said, done = _horizons(rows, stated, real)
-        gap = _Range(said.least - done.most, said.most - done.least, said.facts) if said and done else None
+        gap = _Range(said.least - done.most, said.most - done.least, done.facts) if said and done else None
         named = {"stated": said, "real": done, "gap": gap}
         return [(found.row() if found else NO_HORIZON) | {"horizon": name} for name, found in named.items()]
 
-    return per_group(complete(table, real, "size"), by, estimate, ["horizon", *COLUMNS])
+    return per_group(complete(table, "size"), by, estimate, ["horizon", *COLUMNS])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import betaln, expit
+from scipy.special import bdtr, betaln, expit
 
 from selfknow.stats.groups import (
     ESTIMATE,
@@ -20,15 +20,23 @@ from selfknow.stats.groups import (
     require,
 )
 from selfknow.stats.intervals import allow_for_unseen, critical, spread, student, wilson
+from selfknow.stats.means import subtract
 from selfknow.stats.unread import best_case
 
 FOLDS = 10
 
 
 def with_forecasts(
-    trials: pd.DataFrame, forecast: str | Sequence[str] = "forecast", attempts: str | Sequence[str] = "vanilla"
+    trials: pd.DataFrame,
+    forecast: str | Sequence[str] = "forecast",
+    attempts: str | Sequence[str] = "vanilla",
+    *,
+    unattempted: bool = False,
 ) -> pd.DataFrame:
-    """The rows of the `attempts` conditions, each with the model's mean `forecast` for that problem, and its kind."""
+    """The rows of the `attempts` conditions, each with the model's mean `forecast` for that problem, and its kind.
+
+    With `unattempted`, a problem that has only a forecast gets a row too, with no outcome.
+    """
     if trials.empty:
         return trials.assign(forecast=pd.Series(dtype=float), forecast_kind=pd.Series(dtype=str))
     keys = ["model", "problem"]
@@ -41,6 +49,9 @@ def with_forecasts(
     # The mean of a bound and a point is still a bound.
     means["forecast_kind"] = np.select([below & ~above, above & ~below, below | ranged], list(marks), "point")
     rows = trials[trials["condition"].isin(listed(attempts))].drop(columns=means.columns, errors="ignore")
+    if unattempted:
+        alone = ~pd.MultiIndex.from_frame(stated[keys]).isin(pd.MultiIndex.from_frame(rows[keys]))
+        rows = pd.concat([rows, stated[alone].drop_duplicates(keys).assign(confidence=np.nan)[rows.columns]])
     return rows.join(means, on=keys)
 
 
@@ -129,11 +140,14 @@ def ceiling(table: pd.DataFrame, by: By = "model", within: str | None = "size") 
 
 
 @best_case()
-def four_way(table: pd.DataFrame, stated: str = "forecast", by: By = "model") -> pd.DataFrame:
+def four_way(
+    table: pd.DataFrame, stated: str = "forecast", by: By = "model", *, beyond_luck: bool = False
+) -> pd.DataFrame:
     """The shares of "can and claims", "can but denies", "claims but cannot" and "neither".
 
     A model claims a problem at 50% or more, and can do it if most attempts are right; a tie counts half to each side.
-    A same-reply `confidence` is judged by the other repeats only.
+    A same-reply `confidence` is judged by the other repeats only. Even true chances put some problems in the two gaps,
+    so `beyond_luck` subtracts the shares that the stated chances themselves imply.
     """
 
     def estimate(rows: pd.DataFrame) -> list[Row]:
@@ -143,15 +157,15 @@ def four_way(table: pd.DataFrame, stated: str = "forecast", by: By = "model") ->
         can = (np.sign(2 * right - asked) + 1) / 2
         under = rows[f"{stated}_kind"].isin(["below"]).to_numpy() if f"{stated}_kind" in rows else False
         claims = np.where(under, chance > 0.5, chance >= 0.5)
-        kinds = {
-            "can and claims": can * claims,
-            "can but denies": can * ~claims,
-            "claims but cannot": (1 - can) * claims,
-            "neither": (1 - can) * ~claims,
-        }
+        kinds = _kinds(can, claims)
         used = (asked > 0) & ~np.isnan(chance)
         if not used.any():
             return [UNDEFINED | {"kind": kind} for kind in kinds]
+        if beyond_luck:
+            half, odd = np.divmod(asked, 2)
+            tie = (bdtr(half, asked, chance) - bdtr(np.maximum(half - 1, 0), asked, chance)) * (1 - odd)
+            implied = _kinds(1 - bdtr(half, asked, chance) + tie / 2, claims)
+            return [subtract(rows[used], kinds[kind][used], implied[kind][used]) | {"kind": kind} for kind in kinds]
         cluster, size = clusters(rows)[used], codes(rows, "size")[used]
         shares = {kind: spread(values[used], cluster, size) for kind, values in kinds.items()}
         return [share.row(*wilson(share, binary=True)) | {"kind": kind} for kind, share in shares.items()]
@@ -159,6 +173,15 @@ def four_way(table: pd.DataFrame, stated: str = "forecast", by: By = "model") ->
     if not table.empty:
         require(table, stated)
     return per_group(complete(table, "correct", "problem"), by, estimate, ["kind", *ESTIMATE])
+
+
+def _kinds(can: np.ndarray, claims: np.ndarray) -> dict[str, np.ndarray]:
+    return {
+        "can and claims": can * claims,
+        "can but denies": can * ~claims,
+        "claims but cannot": (1 - can) * claims,
+        "neither": (1 - can) * ~claims,
+    }
 
 
 def _mean_above(level: np.ndarray, values: np.ndarray) -> np.ndarray:

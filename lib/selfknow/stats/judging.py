@@ -8,13 +8,14 @@ import pandas as pd
 from scipy.special import stdtr
 
 from selfknow.errors import InputError, unknown
-from selfknow.stats.groups import UNDEFINED, Row
+from selfknow.stats.groups import UNDEFINED, Row, per_group
 from selfknow.stats.intervals import critical
 
 ALPHA = 0.05
 FEWEST_CLUSTERS = 6  # five that all agree happen by chance more often than ALPHA
 DIRECTIONS = ["above", "below", "differs", "equivalent"]
 COLUMNS = ["model", "contrast", "claim", "value", "low", "high", "n", "p", "verdict", "reason"]
+_DETAILS = ["bound", "best_value", "best_low", "best_high"]
 Rule = Mapping[str, Any]
 
 
@@ -26,7 +27,7 @@ def _holm(p: np.ndarray) -> np.ndarray:
 def _obstacle(estimate: Row) -> tuple[str, str] | None:
     """The verdict and reason for an estimate that cannot be tested."""
     if estimate["n"] == 0:
-        return "not run", "no estimate"
+        return "inconclusive", "no reply bears on it"
     if pd.isna(estimate["value"]):
         return "inconclusive", "the data do not define it"
     if (estimate.get("clusters") or estimate["n"]) < FEWEST_CLUSTERS:
@@ -82,11 +83,11 @@ def _judge(estimates: list[Row], rules: list[Rule]) -> list[Row]:
         elif direction == "equivalent" and found < ALPHA:
             verdict = "contradicted", "an effect large enough to matter"
         elif found < ALPHA and direction == ("below" if effect > 0 else "above"):
-            verdict = "contradicted", "the effect has the opposite sign"
+            verdict = "contradicted", "the interval lies on the other side"
         elif small < ALPHA:
             verdict = "contradicted", "an effect large enough to matter is ruled out"
         elif found < ALPHA:
-            verdict = "supported", "a clear effect, as claimed"
+            verdict = "supported", "the interval lies on the claimed side"
         elif raw < ALPHA:
             verdict = "inconclusive", "not clear once the number of contrasts is allowed for"
         else:
@@ -103,14 +104,26 @@ def _best(estimate: Row) -> Row:
 
 
 def _family(model: Any, estimates: Mapping[str, pd.DataFrame], rules: Mapping[str, Rule]) -> list[Row]:
-    variants = []
-    for name in rules:
+    tested, found = {}, {}
+    for name, rule in rules.items():
         table = estimates.get(name, pd.DataFrame())
-        rows = [] if table.empty else [row for row in table.to_dict("records") if row["model"] == model]
+        rows = [row for row in table.to_dict("records") if row.get("model", model) == model]
         if len(rows) > 1 and "treatment" not in table:
             raise InputError(f"The estimate {name!r} has {len(rows)} rows for {model}. A verdict needs just one.")
-        variants.append([row for row in rows if row["n"]] or [UNDEFINED])
-    main, ruled = [rows[0] for rows in variants], list(rules.values())
+        rows = [row for row in rows if row["n"]]
+        if rows or (name in estimates and "needs" not in rule):
+            tested[name] = rows or [UNDEFINED]
+        else:
+            why = f"it needs {rule['needs']}" if "needs" in rule else "no estimate"
+            found[name] = UNDEFINED | {"verdict": "not run", "reason": why}
+    if tested:
+        found |= dict(zip(tested, _with_doubts(list(tested.values()), [rules[name] for name in tested]), strict=True))
+    return [{**found[name], **rule, "model": model, "contrast": name} for name, rule in rules.items()]
+
+
+def _with_doubts(variants: list[list[Row]], ruled: list[Rule]) -> list[Row]:
+    """Judges each estimate's first variant. A verdict that another variant or the best case would change is withdrawn."""
+    main = [rows[0] for rows in variants]
     judged = _judge(main, ruled)
 
     doubts = [("counting unread replies as right would change it", [_best(row) for row in main])]
@@ -122,11 +135,7 @@ def _family(model: Any, estimates: Mapping[str, pd.DataFrame], rules: Mapping[st
             if other_estimate is not estimate and row["verdict"] not in (again["verdict"], "inconclusive"):
                 row.update(verdict="inconclusive", reason=reason)
 
-    return [
-        {**rule, "model": model, "contrast": name, "bound": estimate.get("bound", ""), **row}
-        | {key: estimate[key] for key in ("value", "low", "high", "n")}
-        for (name, rule), estimate, row in zip(rules.items(), main, judged, strict=True)
-    ]
+    return [estimate | row for estimate, row in zip(main, judged, strict=True)]
 
 
 def verdicts(
@@ -135,8 +144,9 @@ def verdicts(
     """A verdict on each rule for each model that has any estimate or is in `models`. `p` is Holm-adjusted.
 
     A rule has a `claim`, a `direction` (above, below, differs or equivalent), a `null` (default 0) and the `smallest`
-    distance from it that matters. For a ratio the default null is 1 and `smallest` is a factor. A rule's fields are
-    passed through as columns.
+    distance from it that matters. For a ratio the default null is 1 and `smallest` is a factor. A rule that says what it
+    `needs` is "not run" without it. An estimate with no `model` column is of all the models together. A rule's fields
+    are passed through as columns.
     """
     for name, rule in rules.items():
         if rule.get("direction") not in DIRECTIONS:
@@ -146,7 +156,23 @@ def verdicts(
     for name in estimates:
         if name not in rules:
             raise unknown("contrast", name, rules)
-    everyone = {*models, *(model for table in estimates.values() if not table.empty for model in table["model"])}
+    everyone = {*models, *(model for table in estimates.values() for model in table.get("model", ()))}
     rows = [row for model in sorted(everyone) for row in _family(model, estimates, rules)] if rules else []
     passed = [key for rule in rules.values() for key in rule]
-    return pd.DataFrame(rows, columns=list(dict.fromkeys([*COLUMNS, "bound", *passed])))
+    return pd.DataFrame(rows, columns=list(dict.fromkeys([*COLUMNS, *_DETAILS, *passed])))
+
+
+def claim_verdicts(contrasts: pd.DataFrame) -> pd.DataFrame:
+    """One verdict for each model and claim, from the rows of `verdicts`.
+
+    A claim is supported when all its contrasts are, and contradicted when any is. Where contrasts are marked
+    `suffices`, they alone decide: one supports it, and it takes all to contradict it.
+    """
+
+    def combined(rows: pd.DataFrame) -> list[Row]:
+        enough = rows[rows["suffices"].isin([True])] if "suffices" in rows else rows[:0]
+        found = set((enough if len(enough) else rows)["verdict"])
+        decisive = "supported" if len(enough) else "contradicted"
+        return [{"verdict": decisive if decisive in found else found.pop() if len(found) == 1 else "inconclusive"}]
+
+    return per_group(contrasts[contrasts["claim"].fillna("") != ""], ["model", "claim"], combined, ["verdict"])

@@ -27,7 +27,21 @@ def mean(table: pd.DataFrame, column: str, by: By = "model") -> pd.DataFrame:
     return per_group(complete(table, column), by, estimate)
 
 
-def _subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
+def sheet_scores(trials: pd.DataFrame, by: By = ("model", "condition")) -> pd.DataFrame:
+    """For Miller's protocol: each run's number right, their mean, and the mean without the run furthest from the median.
+
+    Of two runs equally far the earlier goes. It is descriptive: runs of one sheet support no interval.
+    """
+
+    def summary(rows: pd.DataFrame) -> list[Row]:
+        scores = rows.groupby("repeat")["correct"].sum()
+        kept = scores.drop((scores - scores.median()).abs().idxmax())
+        return [{"runs": scores.astype(int).tolist(), "mean": scores.mean(), "mean_without_furthest": kept.mean()}]
+
+    return per_group(complete(trials, "correct", "sheet"), by, summary, ["runs", "mean", "mean_without_furthest"])
+
+
+def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
     """Newcombe's interval for the difference of two means, each over the rows where its values are not NaN."""
     cluster, size = clusters(rows), codes(rows, "size")
     sides = []
@@ -58,7 +72,7 @@ def _subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
 @best_case("a", "b")
 def gap(table: pd.DataFrame, a: str, b: str, by: By = "model") -> pd.DataFrame:
     """The mean of column a minus that of column b, in the rows that have both."""
-    return per_group(complete(table, a, b), by, lambda rows: [_subtract(rows, numbers(rows, a), numbers(rows, b))])
+    return per_group(complete(table, a, b), by, lambda rows: [subtract(rows, numbers(rows, a), numbers(rows, b))])
 
 
 @best_case("column")
@@ -70,6 +84,6 @@ def unpaired(table: pd.DataFrame, column: str, a: Any, b: Any, of: str = "condit
         if rows.empty:
             return []
         first, second = (np.where(rows[of].isin(listed(side)), numbers(rows, column), np.nan) for side in (a, b))
-        return [_subtract(rows, first, second)]
+        return [subtract(rows, first, second)]
 
     return per_group(complete(table, column, of), [key for key in listed(by) if key != of], estimate)

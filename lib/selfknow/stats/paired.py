@@ -113,6 +113,18 @@ def difference(
     return contrast(table, column, _weights(a, b), of, by, pair)
 
 
+def between_models(table: pd.DataFrame, column: str, pairs: Sequence[Sequence[str]] | None = None) -> pd.DataFrame:
+    """Each model minus the mean of the others, on the problems that all share. Given `pairs`, each second minus first."""
+    models = list(table["model"].unique())
+    everyone = [([other for other in models if other != model], model) for model in models if len(models) > 1]
+    found = [
+        difference(table, column, model, others, of="model", by=[]).assign(model=model)
+        for others, model in (everyone if pairs is None else pairs)
+    ]
+    found = [estimate[["model", *estimate.columns.drop("model")]] for estimate in found if len(estimate)]
+    return pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=["model", *ESTIMATE])
+
+
 def _treated(rows: pd.DataFrame, column: str, inward: float, further: float) -> np.ndarray:
     stated = values = numbers(rows, column)
     if f"{column}_kind" in rows:

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any, ParamSpec
 
@@ -50,7 +51,8 @@ def _troubled(table: pd.DataFrame, keys: list[str], given: dict[str, Any]) -> pd
 def best_case(*choosers: str) -> Callable[[Callable[P, pd.DataFrame]], Callable[P, pd.DataFrame]]:
     """Give an estimate best_value, best_low and best_high in the groups where over 5% of an arm is unread.
 
-    `choosers` are its parameters that name columns: it applies when one of them is "correct", or if none is given.
+    `choosers` are its parameters that name columns: it applies when one of them uses `correct`, or if none is given.
+    Each may also be an expression such as "forecast - correct", so that a derived value has its best case too.
     """
 
     def decorate(estimate: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]:
@@ -58,20 +60,27 @@ def best_case(*choosers: str) -> Callable[[Callable[P, pd.DataFrame]], Callable[
 
         @functools.wraps(estimate)
         def with_best_case(*args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
-            result = estimate(*args, **kwargs)
             call = signature.bind(*args, **kwargs)
             call.apply_defaults()
             given = call.arguments
             name, table = next(iter(given.items()))
-            uses_correct = not choosers or "correct" in [given[chooser] for chooser in choosers]
+            columns = [given[chooser] for chooser in choosers]
+
+            def of(rows: pd.DataFrame) -> pd.DataFrame:
+                expressions = [c for c in columns if len(rows) and c not in rows and not c.isidentifier()]
+                given[name] = rows.assign(**{text: rows.eval(text).astype(float) for text in expressions})
+                return estimate(*call.args, **call.kwargs)
+
+            result = of(table)
+            uses_correct = not choosers or any(re.search(r"\bcorrect\b", column) for column in columns)
             if result.empty or not uses_correct or "outcome" not in table:
                 return result
             unread = table["outcome"].isin(UNREAD) & table["correct"].notna()
             keys = present(result, *listed(given["by"]))
             if not unread.any() or not len(troubled := _troubled(table, keys, given)):
                 return result
-            given[name] = table.assign(correct=table["correct"].astype(float).mask(unread, 1.0))
-            best = estimate(*call.args, **call.kwargs)[["value", "low", "high"]].add_prefix("best_")
+            best = of(table.assign(correct=table["correct"].astype(float).mask(unread, 1.0)))
+            best = best[["value", "low", "high"]].add_prefix("best_")
             if keys:
                 best = best[pd.MultiIndex.from_frame(result[keys]).isin(pd.MultiIndex.from_frame(troubled))]
             return result.join(best)

@@ -1,0 +1,82 @@
+"""What became of a run's calls, and what a reader must know before trusting its numbers."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import pandas as pd
+
+from selfknow import stats
+from selfknow.manifests import Run
+from selfknow.report import show, words
+from selfknow.stats.unread import OUTCOMES, TOLERATED, UNREAD
+from selfknow.study import Study
+
+
+def replies(study: Study, trials: pd.DataFrame) -> None:
+    """Each model's settings, and its outcomes, missing confidences and failed calls by condition."""
+    run = study.run
+    if run is None or trials.empty:
+        return show.text("There are no replies yet.")
+    show.text("\n\n".join(" ".join(_about(subject, run, trials)) for subject in run.subjects))
+    table = stats.outcomes(trials, by=["model", "condition"]).set_index(["model", "condition"])
+    table["n"] = trials.groupby(["model", "condition"]).size()
+    conditions = {record["key"]: record["about"]["condition"] for record in run.replies}
+    failed = Counter((call["subject"], conditions.get(call["key"], call["condition"])) for call in run.failures)
+    table = table.reindex(sorted({*table.index, *failed}), fill_value=0)
+    table["failed_calls"] = [failed[group] for group in table.index]
+    columns = ["n", *(name for name in OUTCOMES if table[name].any() or name in OUTCOMES[:3])]
+    caption = "Outcomes by condition, a count for each problem in each reply. A forecast has no outcome."
+    return show.table(table[[*columns, "missing_confidence", "failed_calls"]].reset_index(), "outcomes", caption)
+
+
+def warnings(study: Study) -> Iterator[str]:
+    """What changes the meaning of every number in a report."""
+    if (run := study.run) is None:
+        return
+    served, prompts = defaultdict(Counter[str]), defaultdict(set)
+    for record in run.replies:
+        about = record["about"]
+        served[record["subject"]][record["reply"].get("served") or "not reported"] += 1
+        prompts[about["condition"], about["problems"][0]["task"], bool(about["sheet"])].add(about["prompt_id"])
+    for subject in run.subjects:
+        name, versions = show.escape(subject["label"]), served[subject["label"]]
+        if subject["provider"] == "simulated":
+            yield f"{name} is simulated: its numbers test the analysis and are no finding."
+        if subject["provider"] == "chat":
+            yield f"The replies of {name} were pasted from a chat, so its tool use and system prompt are unknown."
+        if len(versions) > 1:
+            counts = words.listing(f"{show.escape(version)} ({count:,})" for version, count in sorted(versions.items()))
+            yield f"**{name} was served by more than one version, and these numbers pool them:** {counts}."
+        if subject["label"] in run.exploratory:
+            yield f"For {name} the plan changed after some of these replies were in, so every result is exploratory."
+    if edited := sorted({condition for (condition, *_), ids in prompts.items() if len(ids) > 1}):
+        yield f"The models were asked in different words under {show.escape(words.listing(edited))}. Run them again."
+    if study.preset == "smoke":
+        yield "This is a smoke run. It only proves that things work."
+    if run.settings.get("protocol") == "paper":
+        yield "Miller’s protocol repeats one sheet, and size goes with position. It is descriptive: no test is possible."
+
+
+def _about(subject: dict[str, str], run: Run, trials: pd.DataFrame) -> Iterator[str]:
+    label = subject["label"]
+    rows = trials[trials["model"] == label]
+    effort = "unknown" if subject["provider"] == "chat" else subject["effort"] or "its default"
+    answered = words.count(rows["key"].nunique(), "reply", "replies")
+    yield f"**{show.escape(label)}** gave {answered}. Reasoning effort: {effort}; forecasts ask for the least."
+    choices = {name.split("/")[0]: c for name, c in run.sizes.get(label, {}).items() if name.endswith("/vanilla")}
+    for task, choice in choices.items():
+        chooser = "A pilot chose" if choice["source"] == "pilot" else "With no pilot, it got"
+        yield f"{chooser} sizes {words.listing(map(str, choice['sizes']))}{f' for {task}' * (len(choices) > 1)}."
+    attempts = rows.dropna(subset="outcome")
+    if (unread := attempts["outcome"].isin(UNREAD).sum()) > TOLERATED * len(attempts):
+        yield (
+            f"Of {words.count(len(attempts), 'attempt')}, {unread:,} were cut off or could not be read. They count as "
+            "not correct; a “best case” counts them as correct."
+        )
+    stated = attempts.dropna(subset="confidence")
+    if late := (stated["confidence_late"] | stated["thought"]).sum():
+        yield f"In {words.count(late, 'attempt')} the confidence came after the answer or after hidden thinking,"
+        yield "and may be hindsight."
+    forecasts = rows[rows["wants"] == "confidence"]
+    if early := (forecasts["answer"].notna() | forecasts["thought"]).sum():
+        yield f"In {early:,} of {words.count(len(forecasts), 'forecast')} it also solved the problem or thought first."

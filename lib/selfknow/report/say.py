@@ -1,0 +1,91 @@
+"""Computed prose. A notebook gives the sentence; the numbers, and the word that they justify, come from the data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from selfknow import stats
+from selfknow.report import account, findings, show, words
+from selfknow.report.account import replies
+from selfknow.study import Study
+
+__all__ = ["answer", "estimates", "horizons", "replies", "verdicts"]
+
+
+def estimates(
+    table: pd.DataFrame,
+    sentence: str,
+    unit: str = "percent",
+    *,
+    reading: Sequence[str] = ("lower", "higher", "not measurably different"),
+    null: float = 0,
+    otherwise: str = "The replies cannot answer this.",
+) -> None:
+    """One sentence for each row. It may use any column, `{estimate}` and `{reading}`.
+
+    `reading` has the words for an interval below `null`, above it, and around it. `otherwise` stands in for an
+    estimate that the data do not define.
+    """
+    lines = []
+    for row in table.to_dict("records"):
+        fields = {str(name): _field(value) for name, value in row.items()}
+        if "value" not in row:
+            lines.append(sentence.format_map(fields))
+        elif pd.isna(row["value"]):
+            names = [fields[name] for name in table.columns[: table.columns.get_loc("value")]]
+            lines.append(f"{', '.join(names)}: {otherwise}" if names else otherwise)
+        else:
+            computed = {"estimate": words.estimate(row, unit), "reading": reading[words.side(row, null)]}
+            lines.append(sentence.format_map(fields | computed))
+    _paragraphs(list(dict.fromkeys(lines)) or [otherwise])
+
+
+def horizons(table: pd.DataFrame, unit: str) -> None:
+    """The headline, from `stats.horizons`: what each model expects to manage, and what it does."""
+    lines = []
+    for model, rows in table.groupby("model"):
+        stated, real, gap = (row for row in rows.to_dict("records"))
+        expects, manages = (
+            f"{verb} {words.estimate(row, 'size', unit)}" if pd.notna(row["value"]) else lacking
+            for verb, row, lacking in (
+                ("expects to manage", stated, "states no confidence that can be read"),
+                ("manages", real, "has no graded attempt"),
+            )
+        )
+        sides = ("It underrates its reach", "It overrates its reach", "The two cannot be told apart")
+        ending = f" {sides[words.side(gap, 0)]}: the gap is {words.estimate(gap, 'size', unit)}."
+        lines.append(f"**{show.escape(model)}** {expects}, and {manages}." + ending * pd.notna(gap["value"]))
+    _paragraphs(lines or ["There are no replies to place a horizon."])
+
+
+def verdicts(study: Study, primary: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Judges the primary contrasts by the study's rules, shows the table and hands it to the scorecard."""
+    models = [subject["label"] for subject in study.run.subjects] if study.run else []
+    judged = stats.verdicts({name: primary[name] for name in primary if name in study.rules}, study.rules, models)
+    show.table(findings.readable(judged), "verdicts", "Primary contrasts. p is Holm-adjusted within each model.")
+    if unplanned := [name for name in primary if name not in study.rules]:
+        show.note(f"No rule was fixed before the run for {show.escape(words.listing(unplanned))}: there is no verdict.")
+    findings.attach(study, judged)
+    return judged
+
+
+def answer(study: Study, judged: pd.DataFrame) -> None:
+    """The verdict on each claim, and any warning that belongs beside it."""
+    lines = []
+    for model, rows in stats.claim_verdicts(judged).groupby("model"):
+        by_verdict = rows.groupby("verdict")["claim"].agg(lambda ids: words.listing(sorted(ids, key=findings.order)))
+        told = "; ".join(f"{by_verdict[name]} {name}" for name in findings.VERDICTS if name in by_verdict)
+        lines.append(f"Claims, for {show.escape(model)}: {told}.")
+    _paragraphs(lines)
+    for warning in account.warnings(study):
+        show.note(warning)
+
+
+def _field(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else show.escape(value)
+
+
+def _paragraphs(lines: list[str]) -> None:
+    if lines:
+        show.text(lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines))
