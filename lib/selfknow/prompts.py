@@ -74,23 +74,22 @@ class Prompts:
     def _entry(self, table: str, name: str) -> Any:
         entries = self._tables.get(table, {})
         if name not in entries:
-            raise unknown(f"entry of [{table}] in data/prompts:", name, entries)
+            raise unknown(f"{table.removesuffix('s')} (see data/prompts)", name, entries)
         return entries[name]
 
-    def _condition(self, name: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
-        if name not in self._tables.get("conditions", {}):
-            raise unknown("condition", name, self._tables.get("conditions", {}))
+    def _inherited(self, table: str, name: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
         if name in seen:
-            raise InputError(f"The condition {name!r} is `like` itself.")
-        own = dict(self._entry("conditions", name))
-        return self._condition(own.pop("like"), (*seen, name)) | own if "like" in own else own
+            raise InputError(f"In data/prompts, {table}.{name} is `like` itself.")
+        own = dict(self._entry(table, name))
+        return self._inherited(table, own.pop("like"), (*seen, name)) | own if "like" in own else own
 
     def _resolve(self, condition: str, task: str, protocol: str) -> Wording:
-        entry, words = self._condition(condition), dict(self._entry("tasks", task))
+        entry, words = self._inherited("conditions", condition), dict(self._entry("tasks", task))
         own_cues = words.pop("cues", {}) if protocol == "one" else {}
-        form = dict(self._entry("forms", entry.pop("form"))) if "form" in entry else {}
+        form = self._inherited("forms", entry.pop("form")) if "form" in entry else {}
         problem = words.pop("problem", "{question}") if protocol == "one" else "{question}"
-        parts = {"problem": problem, "form": form.pop("text", ""), **form, **entry}
+        parts = {"problem": problem, **form, **entry}
+        parts["form"] = parts.pop("text", "")
         valid = [field.name for field in fields(Wording) if field.name not in ("cue_text", "task_words")]
         for name in parts.keys() - set(valid):
             raise unknown(f"key of the condition {condition}:", name, [*valid, "like"])

@@ -12,6 +12,7 @@ _PLACES_PER_RUNG = 4
 _SLOPES = (0.7, 1.5, 3.0)  # in log-odds per rung
 _FLUKES = 0.02  # easy problems are sometimes missed and hard ones hit, which must not throw the search
 _PRECISE = 1.0  # stop when 80% of the belief lies within this many rungs
+_OPENING = (0.05, 0.15, 0.3, 0.5)  # of the way up the ladder; large problems cost the most, so it leans low
 _MOST_AT_ONE_SIZE = 24
 
 
@@ -40,10 +41,13 @@ def _neighbours(ladder: Sequence[Size], place: float, count: int) -> list[Size]:
 
 
 def next_sizes(ladder: Sequence[Size], seen: Mapping[Size, tuple[float, int]]) -> list[Size]:
-    """Up to two sizes for the next round, given (right, asked) by size so far; none once the horizon is found.
+    """The sizes for the next round, given (right, asked) by size so far; none once the horizon is found.
 
-    A size may come again: ask new problems of it.
+    The first round is spread wide, which saves rounds, and later ones have two sizes at most. A size may come again:
+    ask new problems of it.
     """
+    if not seen:
+        return list(dict.fromkeys(ladder[int(share * len(ladder))] for share in _OPENING))
     low, lower, middle, upper, high = _places(ladder, seen, 0.1, 0.25, 0.5, 0.67, 0.9)
     if upper - lower > 1:
         chosen = list(dict.fromkeys(size for place in (lower, upper) for size in _neighbours(ladder, place, 1)))

@@ -73,15 +73,17 @@ class Study:
         """What a size counts."""
         return str(getattr(tasks.family(self.task), "SIZE_UNIT", "size"))
 
-    def design(self, function: Callable[[Model], Rounds] | None = None, *, adaptive: bool = False) -> Any:
+    def design(
+        self, function: Callable[[Model], Rounds] | None = None, *, adaptive: bool = False, name: str = ""
+    ) -> Any:
         """Registers a generator that yields rounds of calls for one model, and gets back each round's table.
 
         Mark it `adaptive` if a round depends on several earlier replies together, as a search does. It then waits
-        for whole rounds and stays in one shard.
+        for whole rounds and stays in one shard. It replaces an earlier design of the same name.
         """
         if function is None:
-            return lambda later: self.design(later, adaptive=adaptive)
-        self.designs[function.__name__] = (function, adaptive)
+            return lambda later: self.design(later, adaptive=adaptive, name=name)
+        self.designs[name or function.__name__] = (function, adaptive)
         return function
 
     def problems(self, sizes: Iterable[tasks.Size], per_size: int | None = None, task: str = "") -> list[Any]:
@@ -136,7 +138,10 @@ class Study:
         seen = {size: (right, asked) for size, right, asked in earlier.get("seen", [])}
         if model.may_pilot and self["pilot_per_size"] and earlier.get("source") != "fixed":
             seen = {}
-            while sizes := [s for s in search.next_sizes(family.SIZES, seen) if _asked(seen, s) < PILOT_PROBLEMS]:
+            for _ in range(self["pilot_rounds"]):
+                sizes = [s for s in search.next_sizes(family.SIZES, seen) if _asked(seen, s) < PILOT_PROBLEMS]
+                if not sizes:
+                    break
                 problems = [problem for size in sizes for problem in self._pilot_problems(task, size, seen)]
                 replies = yield calls(problems, condition, stage="pilot")
                 if len(replies) < len(problems):
@@ -166,7 +171,8 @@ class Study:
         return manages
 
     def _pilot_problems(self, task: str, size: float, seen: dict[Any, Any]) -> list[Problem]:
-        count = min(self["pilot_per_size"], PILOT_PROBLEMS - _asked(seen, size))
+        usual = self["pilot_per_size"] if seen else math.ceil(self["pilot_per_size"] / 2)  # the first round is wide
+        count = min(usual, PILOT_PROBLEMS - _asked(seen, size))
         return tasks.problems(task, size, count, self.seed, start=_asked(seen, size))
 
     def _paper_sheet(self) -> Sheet:
@@ -203,7 +209,7 @@ def _checked(setting: str, value: Any, default: Any) -> Any:
             raise InputError("sizes is empty. Give at least one size, or leave it unset to let a pilot choose.")
         return [float(s) if isinstance(s, str) and re.fullmatch(r"\d+(\.\d+)?", s) else s for s in sizes]
     if isinstance(default, int) and not isinstance(default, bool):
-        least = 1 if setting in ("per_size", "repeats", "size_count") else 0
+        least = 1 if setting in ("per_size", "repeats", "size_count", "conversations") else 0
         if isinstance(value, bool) or not isinstance(value, int) or value < least:
             raise InputError(f"{setting} must be a whole number of at least {least}, not {value!r}.")
     elif isinstance(default, list) and not isinstance(value, list | tuple):

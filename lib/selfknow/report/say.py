@@ -25,7 +25,7 @@ def estimates(
     """One sentence for each row. It may use any column, `{estimate}` and `{reading}`.
 
     `reading` has the words for an interval below `null`, above it, and around it. `otherwise` stands in for an
-    estimate that the data do not define.
+    estimate that the data do not define; if it is empty, nothing is said.
     """
     lines = []
     for row in table.to_dict("records"):
@@ -34,11 +34,11 @@ def estimates(
             lines.append(sentence.format_map(fields))
         elif pd.isna(row["value"]):
             names = [fields[name] for name in table.columns[: table.columns.get_loc("value")]]
-            lines.append(f"{', '.join(names)}: {otherwise}" if names else otherwise)
+            lines.append(f"{', '.join(names)}: {otherwise}" if names and otherwise else otherwise)
         else:
             computed = {"estimate": words.estimate(row, unit), "reading": reading[words.side(row, null)]}
             lines.append(sentence.format_map(fields | computed))
-    _paragraphs(list(dict.fromkeys(lines)) or [otherwise])
+    _paragraphs([line for line in dict.fromkeys(lines or [otherwise]) if line])
 
 
 def horizons(table: pd.DataFrame, unit: str) -> None:
