@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from transformers import GenerationConfig, PreTrainedModel
 
-from selfknow.providers import _local_attention
+from selfknow.providers import _local_attention, _local_linear
 from selfknow.providers._local_attention import Span, Step
 from selfknow.providers._local_pool import Pool
 from selfknow.providers._local_rows import Row
@@ -40,6 +40,7 @@ class Shared:
         self._slot_shape = (2, config.num_key_value_heads, model.base_model.layers[0].self_attn.head_dim)
         slot_bytes = config.num_hidden_layers * torch.Size(self._slot_shape).numel() * model.dtype.itemsize
         self._allocate(min(_MAX_SLOTS, _cache_bytes(model) // slot_bytes))
+        _local_linear.pack(model)
 
     def run(self, rows: Sequence[Row]) -> Iterator[Row]:
         longest = max((row.prompt_length + row.cap for row in rows), default=0)
