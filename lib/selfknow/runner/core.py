@@ -101,10 +101,8 @@ class Runner:
         return {label: self._explain(label, keys) for label, keys in self._unanswered().items()}
 
     def expect(self, requests: Iterable[Request]) -> None:
-        """Announces likely work, so that the time left covers more than the present round."""
-        for subject, missing in self._missing(requests).items():
-            if subject.label not in self._ledger.closed:
-                self._ledger.progress.add(request.key for request in missing)
+        """Announces all likely work, in place of any earlier guess, so that the time left covers later rounds."""
+        self._ledger.progress.expect(request.key for asked in self._askable(requests).values() for request in asked)
 
     def ask(self, requests: Iterable[Request]) -> None:
         """Asks what the store lacks, in the order given. Only bad input raises, and then before any of these calls."""
@@ -134,7 +132,7 @@ class Runner:
         # Pending batches first: they count against the budget, and their rows must not be asked again.
         for subject, requests in work.items():
             self._collect(subject, requests)
-        work = self._askable(work)
+        work = self._askable(request for requests in work.values() for request in requests)
         for subject in [subject for subject in work if self._batch and batches.offered(subject)]:
             self._submit(subject, work.pop(subject))
         for requests in work.values():
@@ -271,14 +269,12 @@ class Runner:
                 work[request.subject].append(request)
         return work
 
-    def _askable(self, work: _Work) -> _Work:
-        ledger = self._ledger
+    def _askable(self, requests: Iterable[Request]) -> _Work:
+        closed, failed = self._ledger.closed, self._ledger.failed
         return self._missing(
             request
-            for subject, requests in work.items()
-            if subject.label not in ledger.closed
             for request in requests
-            if request.key not in ledger.failed and request.key not in self._outstanding
+            if not (request.subject.label in closed or request.key in failed or request.key in self._outstanding)
         )
 
     def _unanswered(self) -> dict[str, list[str]]:

@@ -28,6 +28,9 @@ class Progress:
         self._said: set[str] = set()
         self._lock = threading.RLock()
 
+    def expect(self, keys: Iterable[str]) -> None:
+        self._to_do = set(keys)
+
     def add(self, keys: Iterable[str]) -> None:
         self._to_do.update(keys)
 
