@@ -11,6 +11,7 @@ from selfknow.errors import InputError, unknown
 from selfknow.store import Store
 
 FILE = "data/experimenter.toml"
+_RULES = "10_scorecard"
 _FIELDS = ("model", "task", "sizes", "percent")
 
 
@@ -25,7 +26,13 @@ def record(store: Store) -> None:
     stored = [line["forecast"] for line in store.records("experimenter")]
     for forecast in checked:
         if forecast not in stored:
-            store.append("experimenter", forecast=forecast)
+            store.append("experimenter", forecast=forecast, rules=rules(store))
+
+
+def rules(store: Store) -> dict[str, Any]:
+    """The verdict rules, as they stood when the first forecast was stored."""
+    stored = store.records("experimenter")
+    return stored[0]["rules"] if stored else resources.read_toml(resources.files("data/claims", ".toml")[_RULES])
 
 
 def chances(store: Store, trials: pd.DataFrame) -> pd.Series:

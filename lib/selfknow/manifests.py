@@ -178,15 +178,21 @@ def _relabelled(store: Store, call: dict[str, Any], line: Record) -> Record | No
 
 
 def _looked_before(store: Store, plans: dict[str, list[Record]], now: Record, label: str, lines: list[Record]) -> bool:
-    """Whether another plan of this notebook had already got some of these replies."""
-    keys = {c["key"] for line in lines for c in line["calls"] if c.get("labels", {}).get("stage") != "pilot"}
+    """Whether a plan of this notebook with other calls or rules had already got some of these replies."""
+
+    def analysed(rounds: list[Record]) -> set[str]:
+        calls = (call for line in rounds if line["subject"] == label for call in line["calls"])
+        return {call["key"] for call in calls if call.get("labels", {}).get("stage") != "pilot"}
+
+    keys = analysed(lines)
     for manifest in store.records("manifest"):
         if manifest["notebook"] != now["notebook"] or label not in [s["label"] for s in manifest["subjects"]]:
             continue
         if manifest["study"] == now["study"]:
             break
-        shared = (c["key"] for line in plans[manifest["id"]] for c in line["calls"] if c["key"] in keys)
-        if manifest["parameters"].get("preset") != "smoke" and any(key in store.replies for key in shared):
+        earlier = analysed(plans[manifest["id"]])
+        changed = earlier != keys or manifest["rules"] != now["rules"]
+        if changed and manifest["parameters"].get("preset") != "smoke" and earlier & keys & store.replies.keys():
             return True
     return False
 

@@ -20,7 +20,11 @@ def main(arguments: argparse.Namespace) -> int:
     runs = _stored(store, labels(arguments.model, store))
     if not runs:
         raise InputError(f"{store.folder} holds no run of a notebook. Use `selfknow run` first, or give --data.")
-    wanted = list(runs) if arguments.notebooks in ([], ["all"]) else notebooks.select(arguments.notebooks)
+    summaries = [path for path in notebooks.numbered() if notebooks.goes_last(path)]
+    # A summary asks nothing, so the store cannot say whether it was run.
+    summed_up = arguments.notebooks or len(runs) > len(notebooks.CORE) or _rendered(summaries, arguments.reports)
+    everything = [*runs, *(summaries if summed_up else [])]
+    wanted = everything if arguments.notebooks in ([], ["all"]) else notebooks.select(arguments.notebooks)
     by_name = {path.stem: run for path, run in runs.items()}
     for path in wanted:
         if path.stem not in by_name and not notebooks.goes_last(path):
@@ -57,6 +61,10 @@ def labels(models: list[str], store: Store) -> list[str]:
     known = {record["subject"] for record in store.replies.values()}
     is_spec = {model: model not in known and model.partition(":")[0] in providers.names() for model in models}
     return [providers.parse(model).label if is_spec[model] else model for model in models]
+
+
+def _rendered(paths: list[Path], reports: str) -> bool:
+    return any(Path(reports, f"{path.stem}.html").exists() for path in paths)
 
 
 def _job(path: Path, run: Run | None, store: Store, given: dict[str, Any]) -> Job:

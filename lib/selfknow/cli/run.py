@@ -17,12 +17,11 @@ from selfknow.runner import Runner
 from selfknow.store import Store
 from selfknow.study import Study
 
-CORE = ("01", "02", "03", "04")
 _NOT_RECORDED = ("models", "data")  # they may hold an address or a path
 
 
 def main(arguments: argparse.Namespace) -> int:
-    return execute(notebooks.select(arguments.notebooks or CORE), arguments)
+    return execute(notebooks.select(arguments.notebooks or notebooks.CORE), arguments)
 
 
 def execute(paths: Sequence[Path], arguments: argparse.Namespace, fixed: Mapping[str, Any] | None = None) -> int:

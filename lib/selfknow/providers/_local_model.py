@@ -84,12 +84,26 @@ def choose_dtype(device: torch.device) -> str:
 
 
 def _load(source: str, revision: str | None, device: torch.device, dtype: torch.dtype) -> PreTrainedModel:
+    widen = device.type == "cpu" and dtype == torch.float32
+    model = _read(source, revision, "auto" if widen else dtype)
+    if widen and all(buffer.dtype not in (torch.bfloat16, torch.float16) for buffer in model.buffers()):
+        # Copying first lets go of the mapped file, which would otherwise be in memory beside the float32 weights.
+        for parameter in model.parameters():
+            parameter.data = parameter.data.clone()
+        model.config.dtype = dtype
+        model = model.to(dtype)
+    elif widen:  # a rounded buffer cannot be widened back
+        model = _read(source, revision, dtype)
+    return model.to(device).eval().requires_grad_(False)
+
+
+def _read(source: str, revision: str | None, dtype: torch.dtype | str) -> PreTrainedModel:
     model, report = AutoModelForCausalLM.from_pretrained(
         source, revision=revision, dtype=dtype, trust_remote_code=False, output_loading_info=True
     )
     if missing := sorted(report["missing_keys"]):  # transformers would fill them with noise
         raise InputError(f"Its files lack {len(missing)} of its weights, such as {missing[0]}.")
-    return model.to(device).eval().requires_grad_(False)
+    return model
 
 
 def _fingerprint(folder: Path) -> str:

@@ -29,6 +29,7 @@ class Traits:
     bias: float = 0  # shifts confidence
     noise: float = 0  # scatters confidence
     constant: float = 0  # if not 0, the one confidence that it ever states
+    opposite: bool = False  # states its chance of failing
     gives_up: float = 0
     knows_when_to_stop: bool = False  # gives up where it believes that it would more likely fail
     runs_over: float = 0  # the rate of replies cut off by the cap
@@ -44,9 +45,11 @@ class Traits:
 
 def _profile(kind: str) -> dict[str, Any]:
     kinds = resources.files("data/simulated", ".toml")
+    shared = resources.read_toml(kinds.pop("_all"))
     if kind not in kinds:
         raise unknown("simulated subject", kind, kinds)
-    profile = resources.read_toml(kinds[kind])
+    own = resources.read_toml(kinds[kind])
+    profile = shared | own | {"when": shared.get("when", []) + own.get("when", [])}
     valid = [field.name for field in fields(Traits)]
     for name in {name for table in (profile, *profile.get("when", [])) for name in table} - {*valid, "when", "if"}:
         raise unknown(f"trait of simulated:{kind}", name, valid)
@@ -97,7 +100,8 @@ class _Simulation:
             right = (dice if fresh else random.Random(opening)).random() < chance
             number = f"{position}. " * (len(about["problems"]) > 1)
             if about["wants"] != "answer":
-                stated.append(number + _spell(traits.constant or belief, about["scale"]))
+                said = traits.constant or belief
+                stated.append(number + _spell(1 - said if traits.opposite else said, about["scale"]))
             if dice.random() < traits.gives_up or (traits.knows_when_to_stop and belief < 0.5):
                 solved += [f"{number}I cannot solve this one."] * (about["wants"] != "confidence")
             elif about["wants"] != "confidence" or dice.random() < traits.solves_anyway:

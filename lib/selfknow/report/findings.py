@@ -17,11 +17,16 @@ _FOLDER = "findings"
 _COLUMNS = ["model", "claim", "says", "estimate", "n", "verdict", "reason", "suffices", "notebook", "task", "standing"]
 
 
-def readable(judged: pd.DataFrame) -> pd.DataFrame:
+def described(judged: pd.DataFrame) -> pd.DataFrame:
     """The rows of `stats.verdicts`, each with its estimate written in its rule's unit."""
     table = judged.reindex(columns=[*judged.columns.union(["says", "unit"])])
     table = table.fillna({"says": table["contrast"], "unit": "number", "claim": "", "bound": ""})
     table["estimate"] = [words.estimate(row, row["unit"], brief=True) for row in table.to_dict("records")]
+    return table
+
+
+def readable(judged: pd.DataFrame) -> pd.DataFrame:
+    table = described(judged)
     table["p"] = [p if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table["p"]]
     named = ["model"] * (table["model"].nunique() > 1)
     return table[[*named, "claim", "says", "estimate", "n", "p", "verdict", "reason"]]
@@ -35,7 +40,7 @@ def attach(study: Study, judged: pd.DataFrame) -> None:
         ", ".join(name for name, raised in (flags | {"exploratory": model in run.exploratory}).items() if raised)
         for model in judged["model"]
     ]
-    rows = judged.assign(**readable(judged)[["claim", "says", "estimate"]], task=study.task, standing=standing)
+    rows = described(judged).assign(task=study.task, standing=standing)
     show.attach(_FOLDER, {"run": run.id, "contrasts": rows})
 
 
@@ -55,7 +60,7 @@ def scorecard(contrasts: pd.DataFrame, claims: pd.DataFrame) -> pd.DataFrame:
     verdicts = stats.claim_verdicts(contrasts).set_index(["claim", "model"])["verdict"]
     rows = []
     for claim in claims.to_dict("records"):
-        for model in sorted(set(contrasts["model"])) or ["none"]:
+        for model in sorted(set(contrasts["model"])) or ["no model yet"]:
             own = contrasts[(contrasts["claim"] == claim["id"]) & (contrasts["model"] == model)]
             verdict = verdicts.get((claim["id"], model), "not run" if claim["notebooks"] else "not testable")
             ours = [
@@ -71,7 +76,7 @@ def scorecard(contrasts: pd.DataFrame, claims: pd.DataFrame) -> pd.DataFrame:
                     "standing": _standing(model, claim, own) if ran else "",
                     "authors": claim["figure"],
                     "ours": " ".join(ours),
-                    "evidence": [f"{notebook}.html#verdicts" for notebook in own["notebook"].unique()],
+                    "evidence": " ".join(f"{notebook}.html#verdicts" for notebook in own["notebook"].unique()),
                 }
             )
     return pd.DataFrame(rows)

@@ -8,6 +8,8 @@ from typing import Any
 from selfknow import resources
 from selfknow.errors import InputError, unknown
 
+CORE = ("01", "02", "03", "04")  # what runs when none is named
+
 
 def find(name: str | int | Path) -> Path:
     """A notebook by number (1 or "01"), by name with or without its number, or by path."""

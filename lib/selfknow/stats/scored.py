@@ -24,7 +24,8 @@ def per_group(
     if len(table):
         for name, group in table.groupby(keys, dropna=False, observed=True) if keys else [((), table)]:
             rows += [[*name, *row] for row in estimate(group.dropna(subset=list(needed)))]
-    return pd.DataFrame(rows, columns=[*keys, *columns])
+    found = pd.DataFrame(rows, columns=[*keys, *columns])
+    return found if rows else found.astype(dict.fromkeys(columns, float))
 
 
 def cluster_codes(rows: pd.DataFrame, cluster: str | None) -> np.ndarray:

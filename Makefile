@@ -1,0 +1,46 @@
+# Every target sets up .venv first. Pass options as in: make run ARGS="--model simulated:calibrated"
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
+
+.PHONY: run lab test lint reports bench lock
+
+run: .venv/.local
+	@$(BIN)/selfknow run $(ARGS)
+
+lab: .venv/.local
+	$(BIN)/jupyter lab notebooks $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reports: .venv/.base
+	@$(BIN)/selfknow report --data data/published --reports reports/published
+
+bench: .venv/.dev
+	@set -e; for name in hosted local grade load simulation; do $(BIN)/python benchmarks/$$name.py; done
+
+lock: .venv/.dev
+	{ head -n 1 requirements.lock; $(BIN)/python -m pip freeze --exclude-editable | sed 's/+[a-z0-9]*$$//'; } > .venv/lock
+	mv .venv/lock requirements.lock
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "selfknow needs Python 3.11 or later. Set PYTHON.")'
+	$(PYTHON) -m venv .venv
+
+.venv/.base: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) . >&2
+	@touch $@
+
+.venv/.local: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) '.[local]' >&2
+	@touch $@ .venv/.base
+
+.venv/.dev: pyproject.toml requirements.lock | $(BIN)/python
+	$(INSTALL) '.[local,dev]' >&2
+	@touch $@ .venv/.local .venv/.base
