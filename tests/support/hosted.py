@@ -65,7 +65,8 @@ class Call:
     @property
     def messages(self):
         if self.provider != "gemini":
-            return self.body["input" if self.provider == "openai" else "messages"]
+            sent = self.body["input" if self.provider == "openai" else "messages"]
+            return [{"role": "user", "content": sent}] if isinstance(sent, str) else sent
         roles = {"user": "user", "model": "assistant"}
         return [{"role": roles[turn["role"]], "content": turn["parts"][0]["text"]} for turn in self.body["contents"]]
 
@@ -319,7 +320,9 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             with mock._lock:
                 mock.in_flight -= 1
-        if call.said is not None:
+        if call.said is not None and call.provider != "gemini" and not call.body.get("stream"):
+            self._send(Raw(200, wire.whole(call, call.said)))  # only the benchmark's peers ask unstreamed
+        elif call.said is not None:
             self._stream(call)
         elif call.fault == "hang":
             self._await_caller()

@@ -1,0 +1,1 @@
+from support.hosted_calls import server  # noqa: F401

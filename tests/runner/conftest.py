@@ -1,0 +1,1 @@
+from support.hosted_calls import policy, server  # noqa: F401
