@@ -138,7 +138,7 @@ class Study:
         seen = {size: (right, asked) for size, right, asked in earlier.get("seen", [])}
         if model.may_pilot and self["pilot_per_size"] and earlier.get("source") != "fixed":
             seen = {}
-            for _ in range(self["pilot_rounds"]):
+            for _ in range(self["local_pilot_rounds" if model.provider == "local" else "pilot_rounds"]):
                 sizes = [s for s in search.next_sizes(family.SIZES, seen) if _asked(seen, s) < PILOT_PROBLEMS]
                 if not sizes:
                     break

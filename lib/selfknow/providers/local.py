@@ -13,7 +13,7 @@ from selfknow.providers.base import CallFailed, Reply, Request, Subject
 if TYPE_CHECKING:
     from selfknow.providers._local_model import Model
 
-CAPS = {"short": 24, "normal": 160, "long": 768}
+CAPS = {"short": 24, "normal": 128, "long": 512}
 OPTIONS = {"dtype": "auto", "device": "auto", "start": True}
 TEMPERATURE = 0.7
 
