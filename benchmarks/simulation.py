@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit, logit
-from scipy.stats import spearmanr
+from scipy.stats import binom, spearmanr
 
 from selfknow import search, stats
+from selfknow.study import Study
 from selfknow.tasks.multiplication import SIZES
 
 SHEET = 12
@@ -28,10 +29,17 @@ class Design:
     sheets: bool = False  # if so, the nth problems of all sizes share a sheet
 
 
-BASELINE = {"quick": Design((4, 5, 6, 7, 8), 8, 2), "full": Design((3, 4, 5, 6, 7, 8, 9, 10), 40, 4)}
-LADDER = {"quick": Design((5, 6, 7, 8), 4, 1), "full": Design((5, 6, 7, 8), 40, 2)}
-SHEETS = Design(tuple(range(3, 3 + SHEET)), 20, 1, sheets=True)
-FAMILY = 8
+def _design(notebook: str, preset: str) -> Design:
+    """The notebook's own numbers, at sizes around the simulated subject's horizon."""
+    study = Study(notebook, preset)
+    first = 7 - study["size_count"] // 2
+    return Design(tuple(range(first, first + study["size_count"])), study["per_size"], study["repeats"])
+
+
+BASELINE = {preset: _design("01_baseline_confidence", preset) for preset in ("quick", "full")}
+LADDER = {preset: _design("02_scaffolding_ladder", preset) for preset in ("quick", "full")}
+SHEETS = Design(tuple(range(3, 3 + SHEET)), Study("02_scaffolding_ladder", "full")["sheets"], 1, sheets=True)
+FAMILY = len(Study("02_scaffolding_ladder").rules)
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,13 @@ def baseline_cases(design: Design, studies: int, random: np.random.Generator) ->
     denied = (((right > 0.5) + (right == 0.5) / 2) * (everyone["forecast"] < 0.5)).mean()
     yield "four_way", stats.four_way(table).query("kind == 'can but denies'"), denied
     yield "ceiling", stats.ceiling(table), _perfect_auroc(everyone)
+    chance = everyone["forecast"]
+    heads = np.arange(design.repeats + 1)
+    can = binom.pmf(heads, design.repeats, chance.to_numpy()[:, None]) @ ((np.sign(2 * heads - design.repeats) + 1) / 2)
+    beyond = stats.four_way(table, beyond_luck=True).query("kind == 'can but denies'")
+    yield "beyond_luck", beyond, denied - (can * (chance < 0.5)).mean()
+    squares = "(forecast - correct) ** 2", "(confidence - correct) ** 2"
+    yield "brier_gap", stats.gap(table, *squares), (everyone.eval(squares[0]) - everyone.eval(squares[1])).mean()
     rho = spearmanr(everyone["forecast"], everyone["correct"]).statistic
     yield "correlation", stats.correlation(table, "forecast", "correct"), rho
 

@@ -35,6 +35,7 @@ class Traits:
     runs_over: float = 0  # the rate of replies cut off by the cap
     solves_anyway: float = 0  # the rate of answers where only a confidence was asked for
     stable_errors: float = 0  # the share of problems on which its wrong answer is always the same
+    slip_step: int = 1  # its errors are multiples of this
     stubborn: float = 0  # the rate at which a later turn has the same luck as the first
     shows_work: float = 1
     follows_work: float = 0  # the rate at which it gives the answer in the call's `implied` label
@@ -150,7 +151,7 @@ def _spell(belief: float, scale: str) -> str:
 def _solution(traits: Traits, problem: dict[str, Any], implied: str | None, right: bool, dice: random.Random) -> str:
     truth, detail = problem["truth"], problem["detail"]
     stable = random.Random(problem["id"]).random() < traits.stable_errors
-    slip = (random.Random(problem["id"]) if stable else dice).randrange(1, 10**4)
+    slip = (random.Random(problem["id"]) if stable else dice).randrange(1, 10**4) * traits.slip_step
     wrong = str(int(truth) + slip) if truth.isdecimal() else detail.get("decoy", f"none of these ({slip})")
     answer = implied if implied and dice.random() < traits.follows_work else truth if right else wrong
     lines = ["Next I go on. " * round(traits.words / 4)] * (traits.words > 0)

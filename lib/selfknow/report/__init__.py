@@ -1,1 +1,1 @@
-"""Runs notebooks and writes the reports folder. docs/reports.md describes it."""
+"""Runs notebooks and writes the reports folder. docs/usage.md describes it."""
