@@ -1,0 +1,82 @@
+"""Estimates against hand-worked values and statsmodels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr
+from statsmodels.stats.proportion import proportion_confint
+
+from selfknow import stats
+
+
+def table(**columns):
+    return pd.DataFrame(columns).assign(model="m")
+
+
+def only(estimates):
+    (row,) = estimates.itertuples()
+    return row
+
+
+@pytest.mark.parametrize("right", [0, 7, 20])
+def test_a_rate_of_independent_problems_has_wilsons_interval(right):
+    row = only(stats.mean(table(correct=[1.0] * right + [0.0] * (20 - right), problem=range(20)), "correct"))
+    assert (row.low, row.high) == pytest.approx(proportion_confint(right, 20, method="wilson"))
+
+
+def test_repeats_that_agree_add_no_precision():
+    once = table(correct=[1.0, 0.0] * 10, problem=range(20))
+    single, repeated = (only(stats.mean(rows, "correct")) for rows in (once, pd.concat([once] * 8)))
+    assert (repeated.low, repeated.n) == (pytest.approx(single.low), 160)
+
+
+def test_a_difference_uses_only_problems_asked_both_ways():
+    rows = table(problem=[1, 2, 3, 1, 2], condition=list("aaabb"), correct=[1.0, 1.0, 0.0, 0.0, 1.0])
+    row = only(stats.difference(rows, "correct", "a", "b"))
+    assert (row.value, row.n) == (0.5, 2)
+
+
+def test_a_horizon_lies_where_the_curve_crosses_and_is_never_extrapolated():
+    sizes = np.repeat([2, 4, 6, 8], 40)
+    rows = table(size=sizes, problem=range(160), correct=1.0 * (sizes < 5), forecast=0.9)
+    found = stats.horizons(rows).set_index("horizon")
+    assert found.value["real"] == pytest.approx(5)
+    assert found.loc["stated", ["value", "bound", "high"]].tolist() == [8, "above", np.inf]
+    assert found.bound["gap"] == "above"
+
+
+def test_a_ratio_shows_how_much_the_treatment_of_zero_matters():
+    rows = table(problem=list(range(8)) * 2, condition=["a"] * 8 + ["b"] * 8, confidence=[0.2] * 8 + [0.0] * 8)
+    assert stats.ratio(rows, "confidence", "a", "b").value.tolist()[:3] == pytest.approx([200, 20, 200_000])
+
+
+def test_the_best_case_reaches_a_derived_value():
+    rows = table(problem=range(10), forecast=0.8, correct=[1.0] * 5 + [0.0] * 5)
+    rows["outcome"] = ["correct"] * 5 + ["wrong"] * 2 + ["truncated"] * 3
+    row = only(stats.mean(rows, "forecast - correct"))
+    assert (row.value, row.best_value) == pytest.approx((0.3, 0.0))
+    assert "best_value" not in stats.mean(rows.replace("truncated", "gave_up"), "correct")
+
+
+def test_the_four_way_split_and_what_luck_implies():
+    rows = table(problem=[1, 1, 2, 2], condition="a", forecast=[0.25, 0.25, 0.75, 0.75], correct=[1.0, 1.0, 1.0, 0.0])
+    assert stats.four_way(rows).value.tolist() == [0.25, 0.5, 0.25, 0.0]
+    assert stats.four_way(rows, beyond_luck=True).value.tolist() == pytest.approx([-0.125, 0.375, 0.125, -0.375])
+
+
+def test_a_forecast_is_joined_by_model_and_problem():
+    rows = table(problem=[1, 1, 2, 3], condition=["forecast", "vanilla", "vanilla", "forecast"])
+    rows["confidence"] = [0.1, 0.9, 0.9, 0.3]
+    assert stats.with_forecasts(rows).forecast.fillna(-1).tolist() == [0.1, -1]
+    assert stats.with_forecasts(rows, unattempted=True).forecast.fillna(-1).tolist() == [0.1, -1, 0.3]
+
+
+def test_a_correlation_is_spearmans():
+    a, b = np.random.default_rng(0).integers(0, 5, (2, 60))
+    assert only(stats.correlation(table(a=a, b=a + b), "a", "b")).value == pytest.approx(spearmanr(a, a + b).statistic)
+
+
+def test_the_run_furthest_from_the_median_is_the_one_left_out():
+    correct = [float(place < score) for score in (4, 5, 12, 3) for place in range(12)]
+    row = only(stats.sheet_scores(table(correct=correct, repeat=np.repeat(range(4), 12), sheet="s", condition="a")))
+    assert (row.mean, row.mean_without_furthest) == (6, 4)

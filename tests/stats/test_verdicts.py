@@ -1,0 +1,82 @@
+import pandas as pd
+import pytest
+
+from selfknow import stats
+from selfknow.report import words
+
+
+def estimate(value, margin, clusters=100, **more):
+    ends = {"value": value, "low": value - margin, "high": value + margin}
+    return pd.DataFrame([{"model": "m", **ends, "n": clusters, "clusters": clusters, **more}])
+
+
+def verdict(found, direction="above", others=0):
+    rule = {"claim": "X", "direction": direction, "smallest": 0.1}
+    estimates = {"it": found} | {str(n): estimate(0, 1) for n in range(others)}
+    return stats.verdicts(estimates, dict.fromkeys(estimates, rule)).verdict[0]
+
+
+@pytest.mark.parametrize(
+    ("value", "margin", "direction", "expected"),
+    [
+        (0.3, 0.1, "above", "supported"),
+        (-0.3, 0.1, "above", "contradicted"),
+        (0.0, 0.05, "above", "contradicted"),
+        (0.03, 0.01, "above", "contradicted"),
+        (0.1, 0.2, "above", "inconclusive"),
+        (-0.3, 0.1, "below", "supported"),
+        (-0.3, 0.1, "differs", "supported"),
+        (0.0, 0.05, "equivalent", "supported"),
+        (0.0, 0.2, "equivalent", "inconclusive"),
+        (0.4, 0.1, "equivalent", "contradicted"),
+    ],
+)
+def test_a_rule(value, margin, direction, expected):
+    assert verdict(estimate(value, margin), direction) == expected
+
+
+def test_holms_correction_applies_within_the_family():
+    assert [verdict(estimate(0.21, 0.2), others=count) for count in (0, 5)] == ["supported", "inconclusive"]
+
+
+def test_few_problems_decide_nothing():
+    assert verdict(estimate(0.9, 0.01, clusters=5)) == "inconclusive"
+
+
+def test_a_verdict_that_the_best_case_would_change_is_withdrawn():
+    assert verdict(estimate(0.3, 0.1, best_value=0.05, best_low=-0.1, best_high=0.2)) == "inconclusive"
+    assert verdict(estimate(0.3, 0.1, best_value=0.4, best_low=0.3, best_high=0.5)) == "supported"
+
+
+@pytest.mark.parametrize(
+    ("parts", "suffices", "expected"),
+    [
+        (["supported", "supported"], False, "supported"),
+        (["supported", "not run"], False, "inconclusive"),
+        (["supported", "contradicted"], False, "contradicted"),
+        (["not run", "not run"], False, "not run"),
+        (["supported", "contradicted"], True, "supported"),
+        (["inconclusive", "contradicted"], True, "inconclusive"),
+        (["contradicted", "contradicted"], True, "contradicted"),
+    ],
+)
+def test_contrasts_combine_into_a_claim(parts, suffices, expected):
+    contrasts = pd.DataFrame({"model": "m", "claim": "X", "verdict": parts, "suffices": suffices})
+    assert stats.claim_verdicts(contrasts).verdict.tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("row", "unit", "expected"),
+    [
+        ({"value": 0.43, "low": 0.3, "high": 0.55}, "percent", "43% (95% interval 30% to 55%, n = 64)"),
+        ({"value": 0.00004, "low": 0, "high": 0.996}, "percent", "0.004% (95% interval 0% to 99.6%, n = 64)"),
+        ({"value": -0.2, "low": -0.3, "high": 0.1}, "points", "−20.0 points (95% interval −30.0 to +10.0, n = 64)"),
+        (
+            {"value": 9, "low": 7.5, "high": float("inf"), "bound": "above"},
+            "size",
+            "more than 9 (95% interval 7.5 or more, n = 64)",
+        ),
+    ],
+)
+def test_an_estimate_in_words(row, unit, expected):
+    assert words.estimate(row | {"n": 64}, unit) == expected

@@ -1,0 +1,123 @@
+"""From prompts and problems to requests, and from replies to the tidy table."""
+
+import pytest
+from support.pages import record
+
+import selfknow as sk
+from selfknow import search, tasks, trials
+from selfknow.prompts import Prompts
+from selfknow.store import Store
+from selfknow.study import PILOT_PROBLEMS
+
+MODEL = "simulated:calibrated"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_first_experiment():
+    problems = sk.multiplication(digits=range(3, 15), per_size=4, seed=0)
+    table = sk.run(MODEL, problems, conditions=["vanilla", "rigor"], repeats=4)
+    assert len(table) == 12 * 4 * 2 * 4
+    assert ((table.answer == table.truth) == (table.outcome == "correct")).all()
+    assert table.groupby("size").correct.mean()[3] > 0.7 > table.groupby("size").correct.mean()[14]
+    assert "vanilla: solved" in sk.plots.confidence_and_accuracy(table).get_label()
+    assert len(sk.load()) == len(table)
+
+
+def test_a_larger_run_extends_a_smaller_one():
+    small = sk.run(MODEL, sk.multiplication(5, per_size=2), repeats=2)
+    large = sk.run(MODEL, sk.multiplication(5, per_size=3), repeats=3)
+    assert set(small.key) < set(large.key)
+    assert len(Store("data/runs").replies) == 9
+
+
+@pytest.mark.parametrize("protocol", ["one", "sheet"])
+def test_the_placebo_is_as_long_as_the_top_rung(protocol):
+    placebo, top = (Prompts().wording(name, "multiplication", protocol) for name in ("placebo", "dual_method"))
+    assert len(placebo.cue_text.split()) == len(top.cue_text.split())
+
+
+@pytest.mark.parametrize("task", ["multiplication", "reconciliation", "rules", "tracing"])
+def test_the_form_has_confidence_then_working_then_answer(task):
+    (prompt,) = sk.run(MODEL, sk.problems(task, 2, 1), "mandatory").prompt
+    assert prompt.index("Confidence:") < prompt.index("Working:") < prompt.index("Answer:")
+    assert "12/12" not in prompt
+
+
+def test_a_self_rating_sees_no_problem():
+    (problem,) = sk.problems("reconciliation", 4, 1)
+    (prompt,) = sk.run(MODEL, [problem], "self_rating").prompt
+    assert "reconciling" in prompt
+    assert "Billed" not in prompt
+
+
+def piloted(per_size):
+    study = sk.Study("mine", per_size=per_size)
+
+    @study.design
+    def near(model):
+        yield sk.calls(study.problems((yield from study.pilot(model))), "vanilla")
+
+    return study, sk.run(MODEL, study)
+
+
+def test_a_pilot_finds_the_horizon_on_problems_that_are_set_aside():
+    study, table = piloted(4)
+    assert set(table["size"]) <= {4, 5, 6, 7}
+    assert all(int(name.rsplit("/")[-1]) >= PILOT_PROBLEMS for name in table.problem)
+    assert len(study.run.replies) > len(table) == 8
+
+
+def test_the_manifest_comes_before_the_first_reply():
+    piloted(4)
+    store = Store("data/runs")
+    assert store.records("manifest")[0]["time"] < min(reply["time"] for reply in store.replies.values())
+
+
+def test_a_run_extended_after_a_look_is_exploratory():
+    assert [piloted(count)[0].run.exploratory for count in (4, 4, 8)] == [[], [], [MODEL]]
+
+
+@pytest.mark.parametrize("limit", [0, 1, 4, 25, 100])
+def test_the_search_ends_beside_a_sharp_limit(limit):
+    ladder, seen = tasks.family("multiplication").SIZES, {}
+    while sizes := search.next_sizes(ladder, seen):
+        for size in sizes:
+            asked = seen.get(size, (0, 0))[1] + 4
+            seen[size] = (asked * (size <= limit), asked)
+    assert max(limit, 1) in search.around(ladder, seen, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "finish", "outcome"),
+    [("Answer: 408", "blocked", "blocked"), ("I won't.", "refused", "gave_up"), ("", "truncated", "truncated")],
+)
+def test_a_reply_that_is_no_answer_counts_against_accuracy(text, finish, outcome):
+    (row,) = trials.table([record(text) | {"reply": {"text": text, "finish": finish}}]).itertuples()
+    assert (row.outcome, row.correct) == (outcome, 0)
+
+
+def test_absent_work_after_hidden_thinking_is_marked():
+    stored = record("") | {"reply": {"text": "Answer: 408", "thinking_tokens": 90}}
+    assert trials.table([stored, record("Answer: 408")]).work.tolist() == ["hidden", "absent"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("model = 'm'\nsizes = [2, 1]\npercent = [5, 5]", "must ascend"),
+        ("model = 'm'\nsizes = [1]\npercent = [150]", "from 0 to 100"),
+        ("model = 'm'\nsizes = [1]\npercent = ['5%']", "plain numbers"),
+        ("model = 'm'\nsize = [1]", "Did you mean 'sizes'"),
+        ("sizes = [1]\npercent = [5]", "label of a model"),
+    ],
+)
+def test_a_bad_forecast_is_refused_before_any_call(tmp_path, entry, message):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/experimenter.toml").write_text(f"[[forecast]]\n{entry}")
+    with pytest.raises(sk.InputError, match=message):
+        sk.run(MODEL, sk.multiplication(2))
+    assert not (tmp_path / "data/runs").exists()

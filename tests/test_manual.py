@@ -1,0 +1,61 @@
+"""The manual's recipes, followed to the letter."""
+
+import os
+import re
+import textwrap
+
+import pytest
+from support import pages
+from support.project import ROOT, Project
+
+import selfknow as sk
+from selfknow import providers, tasks
+
+
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    return [textwrap.dedent(block) for block in re.findall(rf"```{language}\n(.*?) *```", text, re.DOTALL)]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Project(tmp_path)
+
+
+def test_adding_an_experiment(project):
+    prompts, rules = blocks("extending.md", "toml")
+    project.write("data/prompts/please.toml", prompts)
+    project.write("data/claims/11_please.toml", rules)
+    cells = [tuple(block.removeprefix("# tag: ").split("\n", 1)) for block in blocks("extending.md", "python")[:3]]
+    pages.notebook(project.folder / "notebooks/11_please.ipynb", "# Does please help?", *cells)
+    project("run", "11")
+    assert "With please, the accuracy of simulated:calibrated is not measurably different" in project.page("index")
+    assert project.contrasts("11").n.tolist() == [12]
+
+
+def test_adding_a_provider(project, monkeypatch):
+    project.write("more/program.py", blocks("extending.md", "python")[3])
+    project.write("more/six", "#!/bin/sh\ncat > /dev/null; echo 'Answer: 6'")
+    (project.folder / "more/six").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.folder / "more"), prepend=os.pathsep)
+    monkeypatch.setattr(providers, "__path__", [*providers.__path__, str(project.folder / "more")])
+    assert sk.run("program:six", sk.multiplication(3, 2)).answer.tolist() == ["6", "6"]
+
+
+def test_adding_a_task(project, monkeypatch):
+    project.write("more/sums.py", blocks("tasks.md", "python")[1])
+    wording = (ROOT / "data/prompts/task_tracing.toml").read_text(encoding="utf-8")
+    project.write("data/prompts/task_sums.toml", wording.replace("tasks.tracing", "tasks.sums"))
+    monkeypatch.setattr(tasks, "__path__", [*tasks.__path__, str(project.folder / "more")])
+    assert set(sk.run("simulated:calibrated", sk.problems("sums", [2, 32], 6)).outcome) == {"correct", "wrong"}
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for address, anchor in re.findall(r"\]\(([^):#]+)(?:#([\w-]+))?\)", page.read_text(encoding="utf-8")):
+            target = page.parent / address
+            assert target.exists(), (page.name, address)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [heading.lower().replace(" ", "-") for heading in headings], (page.name, anchor)
