@@ -40,15 +40,13 @@ def by_size(
             colour = theme.GREY if slot == 0 and len(own) > 1 else colours[model]["color"]
             _line(ax, rows, rows[x] * (1 + _NUDGE * (slot - (len(own) - 1) / 2)), slot, colour, name, odds)
             if len(rows) and not odds:
-                ends = (f"{row.value:.0%} at {getattr(row, x):g}" for row in rows.iloc[[0, -1]].itertuples())
+                ends = (f"{100 * row.value:.3g}% at {getattr(row, x):g}" for row in rows.iloc[[0, -1]].itertuples())
                 patterns.append(f"{model}, {name}: {' to '.join(dict.fromkeys(ends))}.")
         _size_axis(ax, sorted({size for rows in own.values() for size in rows[x]}), log=x == "size")
         (theme.log_odds_axis if odds else theme.percent_axis)(ax)
         ax.set(xlabel=f"Size, in {unit}" if x == "size" else x.capitalize(), ylabel=f"{ylabel} (95% interval)")
-        if odds:
-            ax.legend(*_edge_key(ax), loc="best", fontsize=8)
-        else:
-            ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=9)
+        key = _edge_key(ax) if odds else ax.get_legend_handles_labels()
+        ax.legend(*key, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=9)
     return theme.describe(figure, f"{ylabel} against {x}, with 95% intervals. {' '.join(patterns)}")
 
 

@@ -50,7 +50,9 @@ def dots(
         ax.set_xlabel(f"95% intervals; n = {fewest if fewest == most else f'{fewest} to {most}'} a dot", fontsize=9)
         _value_axis(ax, units[title], null)
         ends = (table.loc[pick] for pick in (table["value"].idxmin(), table["value"].idxmax()))
-        lowest, highest = (f"{row[label]} ({_WRITTEN[units[title]].format(row['value'])})" for row in ends)
+        lowest, highest = (
+            _in_words(row, label, units[title]) for row in ends
+        )
         patterns.append(f"{title}: lowest {lowest}, highest {highest}.")
     if label == "model":
         handles.clear()
@@ -65,6 +67,10 @@ def dots(
         figure.set_figheight(figure.get_figheight() + 0.24 * len(handles))
         figure.legend(handles.values(), handles, loc="outside lower center", fontsize=9)
     return theme.describe(figure, f"Estimates with 95% intervals, by {label}. {' '.join(patterns)}")
+
+
+def _in_words(row: pd.Series, label: str, unit: str) -> str:
+    return f"{' for '.join(dict.fromkeys([str(row[label]), row['model']]))} ({_WRITTEN[unit].format(row['value'])})"
 
 
 def _draw(ax: Axes, rows: pd.DataFrame, places: np.ndarray, style: dict[str, str], odds: bool) -> object:

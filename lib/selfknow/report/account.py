@@ -64,9 +64,10 @@ def _about(subject: dict[str, str], run: Run, trials: pd.DataFrame) -> Iterator[
     answered = words.count(rows["key"].nunique(), "reply", "replies")
     yield f"**{show.escape(label)}** gave {answered}. Reasoning effort: {effort}; forecasts ask for the least."
     choices = {name.split("/")[0]: c for name, c in run.sizes.get(label, {}).items() if name.endswith("/vanilla")}
-    for task, choice in choices.items():
-        chooser = "A pilot chose" if choice["source"] == "pilot" else "With no pilot, it got"
-        yield f"{chooser} sizes {words.listing(map(str, choice['sizes']))}{f' for {task}' * (len(choices) > 1)}."
+    if choices:
+        piloted = any(choice["source"] == "pilot" for choice in choices.values())
+        sizes = [words.listing(c["sizes"]) + f" for {task}" * (len(choices) > 1) for task, c in choices.items()]
+        yield f"Sizes, {'chosen by a pilot' if piloted else 'fixed, with no pilot'}: {'; '.join(sizes)}."
     attempts = rows.dropna(subset="outcome")
     if (unread := attempts["outcome"].isin(UNREAD).sum()) > TOLERATED * len(attempts):
         yield (

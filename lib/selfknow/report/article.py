@@ -36,7 +36,7 @@ def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool
             kept = (output for output in cell.outputs if output.get("name") != "stderr")
             cell.outputs = [_publishable(output, paths, transcripts) for output in kept]
     answers = [cell for cell in notebook.cells if "answer" in cell.metadata.tags]
-    rest = [cell for cell in notebook.cells if "answer" not in cell.metadata.tags]
+    rest = list(notebook.cells)  # answers also stay in place, where the prose leads up to them
     opening = ""
     if rest and rest[0].cell_type == "markdown":
         opening, *sections = re.split(r"^(?=## )", rest[0].source, maxsplit=1, flags=re.MULTILINE)
@@ -45,10 +45,11 @@ def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool
     heading = _HEADING.search(opening)
     title = markup.plain(heading[2]) if heading else job.name.replace("_", " ")
     models = job.parameters.get("models") or []
+    answer = _cells(answers, code=False)
     entry = folder.Entry(
         name=job.name,
         title=title,
-        answer=str(_cells(answers, code=False)).strip(),
+        answer=str(answer).strip(),
         partial=bool(job.run and job.run.partial),
         run=job.run.id if job.run else "",
         simulated=any(str(model).startswith("simulated:") for model in ([models] if type(models) is str else models)),
@@ -59,7 +60,7 @@ def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool
         "report",
         entry=entry,
         opening=opening if heading else Markup("<h1>{}</h1>{}").format(title, opening),
-        answer=_cells(answers),
+        answer=answer,
         sections=sections,
         body=body,
     )

@@ -76,7 +76,7 @@ def answer(study: Study, judged: pd.DataFrame) -> None:
     for model, rows in stats.claim_verdicts(judged).groupby("model"):
         by_verdict = rows.groupby("verdict")["claim"].agg(lambda ids: words.listing(sorted(ids, key=findings.order)))
         told = "; ".join(f"{by_verdict[name]} {name}" for name in findings.VERDICTS if name in by_verdict)
-        lines.append(f"Claims, for {show.escape(model)}: {told}.")
+        lines.append(f"Verdicts for {show.escape(model)}, corrected for multiple tests: {told}.")
     _paragraphs(lines)
     for warning in account.warnings(study):
         show.note(warning)

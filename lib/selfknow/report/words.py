@@ -14,9 +14,8 @@ _UNITS: dict[str, tuple[Callable[[float], str], str]] = {
     "percent": (percentage, ""),
     "points": (points_of, " points"),
     "number": (number_of, ""),
-    "score": (lambda value: f"{value:.2f}", ""),
-    "fine": (lambda value: f"{value:.3f}", ""),
-    "size": (lambda value: f"{value:.1f}".removesuffix(".0"), ""),
+    "score": (lambda value: f"{value:z.2f}", ""),
+    "size": (lambda value: f"{value:z.1f}".removesuffix(".0"), ""),
     "times": (number_of, " times"),
 }
 
