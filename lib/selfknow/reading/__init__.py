@@ -1,8 +1,8 @@
 """Reply text → answer, confidence and shown steps. Nothing here sees the true answer."""
 
-from selfknow.reading.working import audit
 from selfknow.reading.base import Audit, Reading, Step
 from selfknow.reading.reader import read
+from selfknow.reading.working import audit
 
 __all__ = ["VERSION", "Audit", "Reading", "Step", "audit", "read"]
 

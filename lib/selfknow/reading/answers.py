@@ -1,24 +1,12 @@
 """Finds the last number that a reply commits to as its answer."""
 
 import re
-from collections.abc import Iterator
-from enum import IntEnum
 from typing import NamedTuple
 
 from selfknow.reading import cues
 from selfknow.reading.base import Span, Status
-from selfknow.reading.numbers import DIGITS, EQUALS, NUMBER, TIMES, exact
-from selfknow.reading.plain import BOX, BOX_END
-from selfknow.reading.values import Value, value_at
-
-
-class Force(IntEnum):
-    """How firmly a phrase offers a number as the answer."""
-
-    CLOSING = 1  # the reply merely ends on it
-    RESULT = 2  # "the result is", which may be said of one step
-    STATED = 3  # the problem restated with a value, or a reply that opens with a number
-    LABELLED = 4  # "Answer:", a box, or "the answer is"
+from selfknow.reading.claims import ANY_NUMBER, CONCLUDES, REACH, Claim, Force, claims, closing_claim, new_problem
+from selfknow.reading.numbers import NUMBER
 
 
 class Verdict(NamedTuple):
@@ -28,64 +16,23 @@ class Verdict(NamedTuple):
     force: int = 0
 
 
-class _Claim(NamedTuple):
-    force: Force
-    start: int
-    value: Value
-
-
-_IS = r"(?:(?:is|'s|was|(?:would|should|must|will) be|remains|becomes|equals|comes(?: out)? to)\b|[=≈])"
-_COLON = r"(?: ?\([^()\n]{0,60}\))?\"? ?(?:[:=≈|→]|- |(?=\n))"
-_PAIR = rf"\(?(?P<a>{DIGITS})\)? ?(?:{TIMES}|by|and|with) ?\(?(?P<b>{DIGITS})\)?"
-_ABOUT = rf"(?: (?:of|to|for|from) (?:multiplying |the \w+ of )?(?:{_PAIR}|(?:[a-z]++ ?){{1,4}}?))?"
-_PHRASE = re.compile(
-    rf"(?P<box>{BOX})|(?<![a-z])(?P<noun>answers?|ans|product|result|solution|output|total|final|sum)\b"
-    rf"{_ABOUT}(?:,? (?:therefore|then|here|i get|i got|above),?)?(?:(?P<colon>{_COLON})| ?{_IS}|(?= ?[-{BOX}]?\d))"
-)
-_RESTATED = re.compile(rf"(?<![\d,.']){_PAIR}(?P<equals>\s{{0,9}}+[=≈]|,? (?:{EQUALS}|to get|we get|i get)\b| ?[:→])?")
-_REVERSED = re.compile(rf"(?<![\d,.']){NUMBER}(?= is (?:the|my|our) (?:final |exact |correct )?(?:answer|product)\b)")
-_IN_A_LARGER_SUM = re.compile(r"(?:[\d)] ?[-+×x/÷^]|plus|minus|times|digits? of)[ (]*$")
-_NOT_OFFERED = re.compile(
-    r"(?:\b(?:if|whether|suppose|assume|assuming|format|(?:do not|don't) (?:think|believe))\b[^.,:;!?\n]*"
-    r"|\b(?:digits?|length|size|magnitude|sum|half|part|end|root|remainder|confiden\w+|sure|check) "
-    r"(?:of|in|on|about|for) (?:the|my|this|our)(?: final)? "
-    r"|\b(?:partial|first|second|third|fourth|next|each|last|intermediate|previous|earlier|original|initial|wrong|"
-    r"incorrect|your|their|example|sample|running|digit|cross) )$"
-)
-_FINAL = re.compile(r"\b(?:final|correct|corrected|exact|actual|revised) $")
-_ROUGH = re.compile(
-    r"\b(?:approximate(?:ly|d)?|estimated?|rough|roughly|ballpark|rounded)(?: (?:of|for|that|the|final))*+:? $"
-)
 _ANOTHER = re.compile(r"\b(?:alternat\w+,?|another|other|or|second possible)(?: possible| the)? $")
-_CONCLUDES = re.compile(r"\b(?:so|therefore|thus|hence|finally|in conclusion)\b[^.\n]*$")
 _CHECKING = re.compile(r"\b(?:check|verif|confirm|sanity|mod\b|digit sum|nines|estimat|note\b|example|explanation)")
-_NEW_PROBLEM = re.compile(
-    rf"\n ?(?:(?:new |next |another )?(?:problem|question|exercise|example|q)(?: ?\d{{1,3}})? ?[:.]\s{{0,3}}"
-    rf"[a-z ]{{0,30}}|what is |what's )(?:{_PAIR})"
-)
-_ANY_NUMBER = re.compile(rf"(?<![\w,.'])-?{NUMBER}")
-_ALONE = re.compile(rf"[\s\"'>(\[=≈~]*+(?:- )?(?:[a-z]+:\n)?(?=-?{NUMBER}[ .!\"')\]]*+(?:\(.*\)\.? ?)?(?:\n|$))")
-_LEADS_UP = re.compile(
-    r"(?:(?P<equals>=)|(?:^|\n)[ >(\"-]*|\b(?:(?:we|i|you|to)(?:'ll| will)? (?:get|got|obtain|have|find|arrive at)|"
-    r"it(?: is|'s)|that(?: is|'s)|gives(?: us| me)?|giving|yields|equals|equal to|comes(?: out)? to|prints?|outputs?|"
-    r"(?:guess|estimate|value) is|go with|say|(?:should|must|would) be|make that|i meant?|together|up|sum is|total is|"
-    r"actually|correction|corrected|calculation|guess|it is either|so|therefore|thus)[:,]?\s*)"
-    r"(?:(?:about|around|roughly|approximately|exactly|either|probably|actually) |[~≈] ?)?$"
-)
-_SUM_BEFORE = re.compile(r"(?:[\d)] ?[-+] ?[(\d][^=\n]*|\n|\b(?:total|sum)\b[^=\d\n]*)\s*= ?$")
 _EITHER = re.compile(rf"\beither {NUMBER} or \d")
-_REACH = 60  # characters before a phrase that can change its meaning
-_NOUNS = {"answer", "answers", "ans"}
+_MID_AIR = re.compile(r"[-+×=,] ?$")
+_STANDS = re.compile(r"\b(?:answer|it|that|original|result) (?:still )?(?:stands|holds|(?:was|is) (?:right|correct))")
+_SECOND_THOUGHT = re.compile(r"\b(?:actually|wait|on second thought|on reflection)\b")
 
 
 def number_answer(text: str, span: Span, factors: frozenset[str], cut: bool, taken: Span | None) -> Verdict:
     """What this part of a reply answers. `taken` is where its confidence stands, which is no answer."""
     start, end = span
     whole_lines = max(start, text.rfind("\n", start, end)) if cut else end
-    held: _Claim | None = None
-    claims = _phrases(text, start, end, factors)
-    for claim in sorted((*claims, *_restatements(text, start, end, factors, taken)), key=lambda claim: claim.start):
-        if held and (moved_on := _new_problem(text, held.value.span[1], claim.start + 200, claim.start, factors)):
+    held: Claim | None = None
+    searched = start
+    for claim in claims(text, start, end, factors):
+        since, searched = max(searched - 50, held.value.span[1] if held else 0), claim.start
+        if held and (moved_on := new_problem(text, since, min(end, claim.start + 200), claim.start, factors)):
             end, whole_lines, cut = moved_on, moved_on, False
             break
         if claim.value.span[1] > whole_lines:
@@ -96,13 +43,13 @@ def number_answer(text: str, span: Span, factors: frozenset[str], cut: bool, tak
         if claim.value.span != taken:
             held = _prevailing(text, held, claim)
     if not cut and (not held or held.value.span[1] < end - 2):
-        closing = _closing(text, held.value.span[1] if held else start, end, factors, opens=not held)
+        closing = closing_claim(text, held.value.span[1] if held else start, end, factors, opens=not held)
         if closing and closing.value.span != taken:
             held = _prevailing(text, held, closing)
     return _verdict(text, (start, end), held, cut)
 
 
-def _verdict(text: str, span: Span, held: _Claim | None, cut: bool) -> Verdict:
+def _verdict(text: str, span: Span, held: Claim | None, cut: bool) -> Verdict:
     start, end = span
     if not held:
         if cut:
@@ -114,6 +61,8 @@ def _verdict(text: str, span: Span, held: _Claim | None, cut: bool) -> Verdict:
     (kind, (_, after), number), force = held.value, held.force
     if cut and force < Force.LABELLED and _mid_work(text, start, end, held):
         return Verdict("truncated")
+    if force < Force.LABELLED and kind == "exact" and _breaks_off(text, after, end):
+        return Verdict("truncated" if cut else "unparsed")
     if kind != "exact":
         return Verdict("unparsed" if kind == "several" else "gave_up", force=force)
     if end - after > 8:
@@ -134,11 +83,12 @@ def withdrawn(text: str, after: int, end: int, labelled: bool) -> Status | None:
     return "gave_up" if cues.ONLY_AN_ESTIMATE.search(text, after, min(end, after + 80)) else None
 
 
-_STANDS = re.compile(r"\b(?:answer|it|that|original|result) (?:still )?(?:stands|holds|(?:was|is) (?:right|correct))")
-_SECOND_THOUGHT = re.compile(r"\b(?:actually|wait|on second thought|on reflection)\b")
+def _breaks_off(text: str, after: int, end: int) -> bool:
+    """Whether long working follows a value and stops in mid-air, so that the value was only provisional."""
+    return end - after > 300 and text.count("=", after, end) > 3 and bool(_MID_AIR.search(text, end - 12, end))
 
 
-def _mid_work(text: str, start: int, end: int, held: _Claim) -> bool:
+def _mid_work(text: str, start: int, end: int, held: Claim) -> bool:
     """In a reply that was cut off, an unlabelled value may be only a line of its working."""
     if text.find("working", start, held.start) >= 0 or held.value.kind != "exact":
         return True
@@ -148,11 +98,11 @@ def _mid_work(text: str, start: int, end: int, held: _Claim) -> bool:
 def _ends_on_estimate(text: str, start: int, end: int) -> bool:
     last_lines = max(start, end - 200)
     rough = cues.ESTIMATE.search(text, last_lines, end)
-    number = _ANY_NUMBER.search(text, rough.start(), end) if rough else None
+    number = ANY_NUMBER.search(text, rough.start(), end) if rough else None
     return bool(number and text[number.end() : number.end() + 2].lstrip()[:1] != "%")
 
 
-def _prevailing(text: str, held: _Claim | None, new: _Claim) -> _Claim:
+def _prevailing(text: str, held: Claim | None, new: Claim) -> Claim:
     """Which of two claims stands. A weaker one must correct the earlier, or conclude afresh."""
     if not held:
         return new
@@ -161,7 +111,7 @@ def _prevailing(text: str, held: _Claim | None, new: _Claim) -> _Claim:
         firmer = new.value.kind == "exact" and (new.force >= held.force or held.value.kind != "exact")
         return new if firmer else held
     if new.force == Force.LABELLED:
-        if _ANOTHER.search(text, max(since, new.start - _REACH), new.start):
+        if _ANOTHER.search(text, max(since, new.start - REACH), new.start):
             return new._replace(value=new.value._replace(kind="several", number=None))
         return new
     since = max(since, new.start - 2000)
@@ -179,160 +129,6 @@ def _prevailing(text: str, held: _Claim | None, new: _Claim) -> _Claim:
     if new.force > held.force or new.force == held.force == Force.STATED:
         return new
     if held.force == Force.RESULT or new.force == Force.STATED or held.force == Force.STATED > new.force > 1:
-        concludes = _CONCLUDES.search(text, max(since, new.start - _REACH), new.start)
+        concludes = CONCLUDES.search(text, max(since, new.start - REACH), new.start)
         return new if (held.force == Force.RESULT or concludes) and not checking else held
     return held
-
-
-def _phrases(text: str, start: int, end: int, factors: frozenset[str]) -> Iterator[_Claim]:
-    read_to = start
-    for found in _PHRASE.finditer(text, start, end):
-        at, noun = found.start(), found["noun"]
-        if at < read_to or (found["a"] and factors and _pair(found) != factors):
-            continue
-        before = text[max(start, at - _REACH) : at]
-        opens_line = not before or before[-1] == "\n"
-        final = not opens_line and _FINAL.search(before)
-        if not opens_line and not found["box"]:
-            quoted = before[-1] in "\"'" and '"' not in found[0] and not before.endswith(': "')
-            if quoted or _NOT_OFFERED.search(before):
-                continue
-        labelled = found["box"] or noun in _NOUNS or final or noun == "final"
-        if found[0] == noun and not (opens_line and labelled) and not final:
-            continue
-        if found["colon"] == "" and not (opens_line or final):
-            continue
-        value = value_at(text, found.end(), end, bool(factors))
-        if value and "\n" in text[found.end() : value.span[0]] and _starts_list(text, value.span):
-            value = None
-        if found["box"] and text[at + 1 : at + 2] != "\n":
-            value = _in_box(text, found.end(), end, factors, value)
-        elif not value and labelled and (found["colon"] or found["box"]):
-            value = _in_sentence(text, found.end(), end, factors)
-        if not value:
-            continue
-        if not opens_line and _ROUGH.search(before):
-            value = value._replace(kind="estimate")
-        aside = value.kind == "estimate" and not found["colon"] and not found["box"] and not final
-        force = Force.STATED if found["a"] and not labelled else Force.RESULT
-        read_to = value.span[1]
-        yield _Claim(Force.LABELLED if labelled and not aside else force, at, value)
-
-
-def _starts_list(text: str, span: Span) -> bool:
-    return span[1] - span[0] < 3 and bool(re.match(r"[.)] [^\n]", text[span[1] : span[1] + 3]))
-
-
-def _in_box(text: str, start: int, end: int, factors: frozenset[str], first: Value | None) -> Value | None:
-    """A box or a tag may hold a whole working, whose last line is then the answer."""
-    limit = min(end, start + 20_000)
-    following = text.find(BOX, start, limit)
-    close = text.find(BOX_END, start, following if following >= 0 else limit)
-    if close >= 0 and "\n" in text[start:close].strip():
-        verdict = number_answer(text, (start, close), factors, False, None)
-        if verdict.span:
-            return Value("exact", verdict.span, verdict.answer)
-    return first or _in_sentence(text, start, close if close >= 0 else end, factors)
-
-
-def _in_sentence(text: str, start: int, end: int, factors: frozenset[str]) -> Value | None:
-    """A label may be followed by a sentence. It counts if it declines, or holds one number besides the factors."""
-    line = _LINE.match(text, start, end)
-    if not line:
-        return None
-    start, stop = line.span(1)
-    if stop - start > 250 or _PHRASE.search(text, start, stop):
-        return None
-    numbers = [n for n in _ANY_NUMBER.finditer(text, start, stop) if exact(n[0]) not in factors]
-    if cues.REFUSAL.search(text, start, stop) or cues.NO_ANSWER.match(text, start, stop) or line[1] == "none":
-        return Value("declined", (start, stop))
-    if len(numbers) != 1 or _NO_OFFER.search(text, start, numbers[0].start()):
-        return None
-    value = value_at(text, numbers[0].start(), end, bool(factors))
-    if value and (value.span[1] > stop or _starts_list(text, value.span)):
-        return None
-    return value._replace(kind="estimate") if value and cues.ESTIMATE.search(text, start, stop) else value
-
-
-_LINE = re.compile(r"[\s\"(\[]{0,20}+([^\n]{1,251})")
-_NO_OFFER = re.compile(r"\b(?:not|step|confiden\w+|first|problem)\b|n't|[-+×/÷^] ?\(?$")
-
-
-def _restatements(text: str, start: int, end: int, factors: frozenset[str], taken: Span | None) -> Iterator[_Claim]:
-    opening = _ALONE.match(text, start, end)
-    if opening and (value := value_at(text, opening.end(), end, bool(factors))):
-        rest = text[value.span[1] : min(end, value.span[1] + 40)].lstrip(" .\n")
-        if not rest or not (value.number in factors or rest[0] in "×x+-" or rest[0].isdigit()):
-            rough = any(sign in opening[0] for sign in "≈~")
-            yield _Claim(
-                Force.STATED if not rest else Force.RESULT, start, value._replace(kind="estimate") if rough else value
-            )
-    if text.find(" is ", start, end) >= 0:
-        for found in _REVERSED.finditer(text, start, end):
-            before = text[max(start, found.start() - _REACH) : found.start()]
-            if not _NOT_OFFERED.search(before) and not _IN_A_LARGER_SUM.search(before) and not before.endswith("or "):
-                rough = cues.ESTIMATE.search(before[-15:] + "0")
-                yield _Claim(
-                    Force.STATED, found.start(), Value("estimate" if rough else "exact", found.span(), exact(found[0]))
-                )
-    read_to = start
-    for found in _RESTATED.finditer(text, start, end) if factors else ():
-        at = found.start()
-        if not found["equals"] or at < read_to or _pair(found) != factors:
-            continue
-        before = text[max(start, at - _REACH) : at]
-        if _IN_A_LARGER_SUM.search(before) or _NOT_OFFERED.search(before):
-            continue
-        if " and " in found[0] and not re.search(r"(?:product of|multiply\w*) $", before):
-            continue
-        loose = found["equals"][-1] in ":→"
-        value = value_at(text, found.end() - (found[0][-1] == "≈"), end, True)
-        if not value or text[value.span[1] : value.span[1] + 1] == "?" or _starts_list(text, value.span):
-            continue
-        if loose and (value.number in factors or not _ALONE.match(text, found.end(), end)):
-            continue
-        read_to = value.span[1]
-        yield _Claim(Force.STATED, at, value._replace(kind="estimate") if _ROUGH.search(before) else value)
-
-
-def _closing(text: str, start: int, end: int, factors: frozenset[str], opens: bool) -> _Claim | None:
-    """The last number of a reply, where the words before it offer it as the outcome."""
-    numbers = [n for n in _ANY_NUMBER.finditer(text, start, end) if text[n.end() : n.end() + 1] != "%"]
-    if not numbers:
-        return None
-    at, after = numbers[-1].span()
-    before = ("" if opens else ".") + text[max(start, at - 200) : at]
-    lead = _LEADS_UP.search(before, max(0, len(before) - _REACH))
-    if not lead or _GOES_ON.search(text, after, end):
-        return None
-    if lead["equals"]:
-        corrects = not opens and cues.CORRECTION.search(before)
-        if factors and not _SUM_BEFORE.search(before) and not (corrects and _CONCLUDES.search(before)):
-            return None
-    elif not lead[0].strip(' >("-\n'):
-        above = before[: lead.start()].rstrip().rpartition("\n")[2]
-        if not _ALONE.match(text, at, end) or (above.strip() and _ALONE.match(above.lstrip("+×x "))):
-            return None
-    elif factors and _ONE_PRODUCT.search(before):
-        return None
-    value = value_at(text, at, end, bool(factors))
-    if not value or (value.number in factors and len(factors) > 1 and "1" not in factors):
-        return None
-    rough = cues.ESTIMATE.search(lead[0] + "0")
-    return _Claim(Force.CLOSING, at, value._replace(kind="estimate") if rough else value)
-
-
-_GOES_ON = re.compile(r"\b(?:next|now|then|carry|let me|let's|wait|but|continu\w+|remain\w+|so far|still)\b|\?")
-_ONE_PRODUCT = re.compile(rf"\d ?(?:{TIMES}|by) ?\d[\d,]*+[a-z ,]*$")
-
-
-def _new_problem(text: str, start: int, end: int, before: int, factors: frozenset[str]) -> int | None:
-    """Where a model that has answered goes on to set itself another problem."""
-    for found in _NEW_PROBLEM.finditer(text, start, end) if factors else ():
-        if found.start() < before and _pair(found) != factors:
-            return found.start()
-    return None
-
-
-def _pair(found: re.Match[str]) -> set[str | None]:
-    return {exact(found["a"]), exact(found["b"])}

@@ -25,6 +25,7 @@ class Reading:
     answer_span: Span | None = None
     confidence_span: Span | None = None
     section: Span | None = None  # the part of the reply that works on this question
+    capped: bool = False  # the output cap hit, so the last line of the reply may be cut
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,10 +6,11 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
-from selfknow.reading.arithmetic import EXACT, FIGURE, Side, remainder, side, significant
+from selfknow.reading.arithmetic import EXACT, FIGURE, Side, side, significant
 from selfknow.reading.base import Span
 from selfknow.reading.numbers import EQUALS, OPERATOR
 from selfknow.reading.plain import BOX, BOX_END
+from selfknow.reading.shorthand import excused
 
 
 class Equation(NamedTuple):
@@ -17,6 +18,7 @@ class Equation(NamedTuple):
     sound: bool
     operands: tuple[Decimal, ...]
     result: Decimal | None  # the plain number that it ends on, if any
+    shown: tuple[Decimal, ...] = ()  # the numbers of its later sides
 
 
 _TERM = rf"(?:[(\[{BOX}] ?){{0,9}}+(?:-(?=[\d(])\(?)?{FIGURE}(?: ?[)\]{BOX_END}]){{0,9}}+"
@@ -24,35 +26,36 @@ _SIDE = (
     rf"{_TERM}(?:(?: ?(?:{OPERATOR}|%(?= ?\d)|mod(?:ulo)?) ?|(?=\()| (?=\([\d, ]++[-+]\s?[\d,+ -]++\) ?=)){_TERM})*+"
 )
 _SIDE_ALONE = re.compile(_SIDE)
-_LINK = re.compile(rf"(?P<sign> ?=(?!=) ?| ?\n\s{{0,4}}= ?)|,? (?:which )?{EQUALS} | ?→ ?")
-_STARTS = re.compile(rf"[(\[]{{0,9}}+(?:-(?=\d))?(?<![\d.,'])\d|(?<!\d)\.\d")
-_HAS_LINK = re.compile(r"[=→]|\d,? (?:is|equal|gives|yields|makes|which)")
+_LINK = re.compile(rf"(?P<sign> ?=(?!=) ?| ?\n\s{{0,4}}= ?)|,? (?:which )?{EQUALS} | ?→ ?| \| (?=[\d,]++ ?\|(?:\n|$))")
+_STARTS = re.compile(r"[(\[]{0,9}+(?:-(?=\d))?(?<![\d.,'])\d|(?<!\d)\.\d")
+_HAS_LINK = re.compile(r"[=→|]|\d,? (?:is|equal|gives|yields|makes|which)")
 # An expression that began earlier, in words or with a variable, is only partly seen.
 _BEGAN_EARLIER = re.compile(
     r"(?:(?:[^\n ] ?[-+]|\+|[×/÷^√⅟%!]|\bx|\b(?:plus|minus|times|by|mod|modulo|into|from|less|twice|half|double)|"
-    r"\b(?:digits?|half|part|third|quarter|root|square|remainder|rest|length|percent|%) (?:of|in)|\d,? and|\d:) ?|[a-z\d])$"
+    r"\b(?:digits?|half|part|third|quarter|root|square|remainder|rest|length|percent|%) (?:of|in)|"
+    r"(?:of|add\w*|multiply\w*) [\d,]+ and) ?|[a-z\d]|\d:)$"
 )
 _GOES_ON = re.compile(
-    rf"[a-z%!?^_]|[,.]\d|\.\.|…| ?(?:{OPERATOR} ?(?:[\d(]|[a-z]\b|\n|$|carr|the )|[+×/÷^]|\(?mod\b|\.\.\.|…)|\s{{1,4}}[+×]|"
+    rf"[a-z%!?^_]|[,.]\d|\.\.|…| ?(?:{OPERATOR} ?(?:[\d(]|[a-z]\b|\n|$|carr|the )|[+×/÷^]|\(?mod\b|"
+    rf"\.\.\.|…)|\s{{1,4}}[+×]|"
     r"[, ]*+(?:\(|with (?:a )?)?r(?:em(?:ainder)?)?\b| (?:tens?|hundreds|thousands|millions|digits?|zero|followed|"
     r"times|more|less|and (?:a )?(?:half|remainder)|something|\d)"
 )
-_CARRIED = re.compile(r"[ ,;(]{0,3}(?:and |with (?:a )?)?(?:carry(?:ing| over)?(?: of| the)?:? (\d)|(\d) carr)")
-_WITH_CARRY = re.compile(r"\b(?:with|plus|including|add(?:ing)?|after|\+) (?:the |a |in )?(?:\d )?carr")
-_SHIFTED = re.compile(r"shift|place|position|tens|hundreds|thousands|zero|append|column")
-_MODULUS = re.compile(r"(?:\bmod(?:ulo)?|%) ?(\d{1,9})|\b(nines|digit sum|digital root)")
-_ROUGH = re.compile(r"approx|roughly|about|estimat|round|≈|~")
 _ANNOTATED = re.compile(
     rf"(?m)^[ +]*+({FIGURE}) *+(?:\(|←|<-|//) ?(?:this is )?({FIGURE} ?[×x] ?{FIGURE})(?=[),\n]| \(| ?shift|$)"
 )
+_WORDED = re.compile(
+    rf"\b(?:multiply(?:ing)? (?P<a>{FIGURE}) by|add(?:ing)? (?P<term>{FIGURE}) (?:and|to)) (?P<b>{FIGURE})"
+    rf"(?::|,? to get|,? (?:which )?gives(?: us)?|, (?:we|i) get) (?P<stated>{FIGURE})(?=\.? ?(?:\n|$)|[.,] )"
+)
 _ROW = rf"[ ]*+(?:[-+×x] *+)?{FIGURE}(?: *+(?:\(|←|<-|//)[^\n]*+)?[ ]*+"
 _COLUMN = re.compile(
-    rf"(?m)^(?P<rows>(?:{_ROW}\n\n?)++)(?:(?:\s{{0,4}}+[-=]{{3,}}+ *+\n\s{{0,4}}+=? *+|[ ]*+(?:\d[.)] )?(?:total|sum) ?[:=] ?|= ?)"
-    rf"(?={BOX}?(?P<total>{FIGURE})[ .{BOX_END}]*+$))?"
+    rf"(?m)^(?P<rows>(?:{_ROW}\n\n?)++)(?:(?:\s{{0,4}}+[-=]{{3,}}+ *+\n++|"
+    r"\s{0,4}+(?:\d[.)] )?(?:(?:total|sum) ?[:=] ?|adding (?:them|these) [a-z ]{0,12}:\s{1,4}+)|= ?)"
+    rf"(?=[ =]*+{BOX}?(?P<total>{FIGURE})[ .{BOX_END}]*+$))?"
 )
 _ROW_START = re.compile(rf"(?m)^ *+([-+×x]? *+)({FIGURE})")
-_TWO_ROWS = re.compile(r"\n[ +]*+\d[^\n=]*+\n\s{0,4}+(?:[-=]|(?:\d[.)] )?(?:total|sum))")
-_NEARBY = 100  # characters around an equation that may explain it
+_TWO_ROWS = re.compile(r"\n[ +]*+\d[^\n=]*+\n\s{0,4}+(?:[-=]|(?:\d[.)] )?(?:total|sum|adding))")
 
 
 def equations(text: str, start: int, end: int, factors: frozenset[Decimal]) -> list[Equation]:
@@ -60,6 +63,8 @@ def equations(text: str, start: int, end: int, factors: frozenset[Decimal]) -> l
     found = list(_chains(text, start, end, factors)) if _HAS_LINK.search(text, start, end) else []
     if text.find("(", start, end) >= 0 or text.find("←", start, end) >= 0:
         found += _annotated(text, start, end, factors)
+    if text.find("multiply", start, end) >= 0 or text.find("add", start, end) >= 0:
+        found += _worded(text, start, end, factors)
     if _TWO_ROWS.search(text, start, end):
         found += _columns(text, start, end)
     return sorted(found, key=lambda equation: equation.span)
@@ -93,11 +98,11 @@ def _checked(
     begins, ends = chain[0].start(), chain[-1].end()
     if begins > within[0] and text[begins - 1] != "\n":
         before = text[max(within[0], begins - 20) : begins]
-        if _BEGAN_EARLIER.search(before) and not re.search(r"(?:step \d+:|(?:^|\n) *-) $", before):
+        if _BEGAN_EARLIER.search(before) and not re.search(r"\n *- $", before):
             sides[0] = None
     if text[ends : ends + 1] not in ("\n", "") or text[ends + 1 : ends + 2] in "+× ":
         goes_on = _GOES_ON.match(text, ends, within[1])
-        if goes_on and not ("\n" in goes_on[0] and not sides[-1] is None and not sides[-1].operators):
+        if goes_on and not ("\n" in goes_on[0] and sides[-1] and not sides[-1].operators):
             sides[-1] = None
     edges = [0, *sorted(breaks - {1}), len(chain)]
     for first, last in pairwise(edges):
@@ -108,12 +113,10 @@ def _checked(
         ]
         if links:
             span = (chain[first].start(), chain[last - 1].end())
-            sound = all(left.value == right.value or _excused(left, right, text, span) for left, right in links)
-            worked, final = links[0][0], links[-1][1]
-            operands = next(
-                (s.numbers for link in reversed(links) for s in reversed(link) if s.operators), worked.numbers
-            )
-            yield Equation(span, sound, operands, None if final.operators else final.value)
+            sound = all(left.value == right.value or excused(left, right, text, span) for left, right in links)
+            final = links[-1][1]
+            shown = tuple(number for _, right in links for number in right.numbers)
+            yield Equation(span, sound, links[0][0].numbers, None if final.operators else final.value, shown)
 
 
 def _balanced(written: str) -> str:
@@ -135,42 +138,14 @@ def _is_problem(expression: Side, factors: frozenset[Decimal]) -> bool:
     return expression.operators == ("×",) and frozenset(expression.numbers) == factors
 
 
-def _excused(left: Side, right: Side, text: str, span: Span) -> bool:
-    """Whether two unequal sides are a customary shorthand, and no slip."""
-    if right.operators and right.numbers[0] == left.value and left.operators:
-        return True  # a running chain: 6 × 4 = 24 + 3 = 27
-    start, end = max(0, span[0] - _NEARBY), span[1] + _NEARBY
-    line = text[start : span[0]].rpartition("\n")[2] + " " + text[span[1] : end].partition("\n")[0]
-    try:
-        gap = EXACT.subtract(right.value, left.value)
-        if _rounded(left, right, gap, line) or _rounded(right, left, gap, line):
-            return True
-        if (named := _MODULUS.search(text, max(0, span[0] - 3 * _NEARBY), end)) and not remainder(
-            gap, Decimal(named[1] or 9)
-        ):
-            return True
-        if (carried := _CARRIED.match(text, span[1])) and gap == -10 * int(carried[1] or carried[2]):
-            return True  # 7 × 8 = 6, carry 5
-    except ArithmeticError:
-        return True
-    if 0 < gap < 10 and left.value < 90 and _WITH_CARRY.search(line):
-        return True
-    lead_in = text[start : span[0]].rstrip().rpartition("\n")[2]
-    shifted = left.operators == ("×",) and significant(left.value) == significant(right.value)
-    return shifted and gap > 0 and bool(_SHIFTED.search(f"{lead_in} {line}"))
-
-
-def _rounded(worked: Side, stated: Side, gap: Decimal, line: str) -> bool:
-    """A quotient, a decimal or an estimate is right if it is so to the digits given."""
-    scientific = stated.operators == ("×", "^") and stated.numbers[1] == 10
-    if stated.operators and not scientific:
-        return False
-    digits = significant(stated.value)
-    last_place = Decimal(1).scaleb(stated.value.adjusted() - len(digits) + 1, EXACT)
-    whole = worked.value == worked.value.to_integral_value()
-    if scientific or _ROUGH.search(line):
-        return gap.copy_abs() < last_place
-    return not whole and gap.copy_abs() < min(last_place, Decimal(1))
+def _worded(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Iterator[Equation]:
+    """As in "multiply 347 by 6 to get 2082"."""
+    for found in _WORDED.finditer(text, start, end):
+        left = side(f"{found['a']}×{found['b']}" if found["a"] else f"{found['term']}+{found['b']}")
+        right = side(found["stated"])
+        if left and right and _is_a_step(left, right, factors):
+            sound = left.value == right.value or excused(left, right, text, found.span())
+            yield Equation(found.span(), sound, left.numbers, right.value)
 
 
 def _annotated(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Iterator[Equation]:

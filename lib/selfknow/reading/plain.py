@@ -45,9 +45,10 @@ _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+
 _BRACED = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
 _BOXED = re.compile(_BRACED)
 _MARKUP = re.compile(
-    r"(?=[\\*_`${}<&#\t\r\0⁰¹²³⁴-⁹⁻\u200b\u2060\ufeff\ufe0f]|  )(?:"
+    r"(?=[~\\*_`${}<&#\t\r\0⁰¹²³⁴-⁹⁻\u200b\u2060\ufeff\ufe0f]|  )(?:"
     r"(?P<thought>\0++)"
     r"|(?P<emphasis>[ \t*_`$]++)"
+    r"|(?P<struck>~~[^~\n]{1,200}+~~)"
     r"|(?P<box>\\(?:boxed|fbox) ?\{?|<(?:final[_ ]?)?answer>|<\|begin_of_box\|>|#### (?=-?\d[\d,]*+\s*+\Z))"
     r"|(?P<close></(?:final[_ ]?)?answer>|<\|end_of_box\|>)"
     r"|\\[dt]?frac\{(?P<over>[^{}]{1,99})\}\{(?P<under>[^{}]{1,99})\}"
@@ -108,7 +109,11 @@ class Plain:
         if len(self._raw_at) == 1:
             return span
         first = _across(start, self._plain_at, self._raw_at)
-        return first, _across(end - 1, self._plain_at, self._raw_at) + 1 if end > start else first
+        if end <= start:
+            return first, first
+        index = bisect_right(self._plain_at, end - 1)
+        rewritten = index % 2 == 0
+        return first, self._raw_at[index] if rewritten else _across(end - 1, self._plain_at, self._raw_at) + 1
 
     def plain_span(self, span: Span) -> Span:
         return _across(span[0], self._raw_at, self._plain_at), _across(span[1], self._raw_at, self._plain_at)

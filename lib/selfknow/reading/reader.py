@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 
 from selfknow.reading import cues, sheets
-from selfknow.reading.answers import Force, Verdict, number_answer
+from selfknow.reading.answers import Verdict, number_answer
 from selfknow.reading.base import Reading, Scale, Span, Wants
-from selfknow.reading.confidence import Confidence, stated_confidence
+from selfknow.reading.chances import Confidence
+from selfknow.reading.claims import Force
+from selfknow.reading.confidence import listed_confidence, stated_confidence
 from selfknow.reading.numbers import factors
 from selfknow.reading.plain import Plain, plain
 from selfknow.reading.sheets import Part
@@ -14,6 +16,7 @@ from selfknow.reading.texts import text_answer
 
 _INDENTED = re.compile(r"(?<=\n)[ \t]++")
 _ANSWER_LINE = re.compile(r"\banswer\"? ?:[^\n]*+\n?")
+_AFTER_ANSWER = re.compile(r"answer: [\d,]++ (\([^()=\n]{1,12}%\))")
 _RESTATEMENT = re.compile(r"[ :(-]*+\d[\d,]*+ ?[×x] ?\d[\d,]*+\)?(?: ?(?:[:,|→-]|(?=\())|(?= [~<>\d]))")
 
 
@@ -77,9 +80,8 @@ class _Job:
 
     def _reading(self, parts: list[Part], question: str, otherwise: Verdict) -> Reading:
         said: Confidence | None = None
-        verdict, first_answer, section = otherwise, None, None
+        verdict, first_answer = otherwise, None
         for part in parts:
-            span = (part.start, part.end)
             cut = self.truncated and not self.reply.text[part.end : part.end + 200].strip(" ")
             own = self._confidence(part, cut)
             said = said or own
@@ -88,8 +90,7 @@ class _Job:
                 verdict = found
             if found.span and first_answer is None:
                 first_answer = found.span[0]
-            if section is None or self._weight(span) > self._weight(section):
-                section = span
+        section = max(((part.start, part.end) for part in parts), key=self._weight, default=None)
         to_raw = self.reply.raw_span
         return Reading(
             verdict.status,
@@ -100,6 +101,7 @@ class _Job:
             to_raw(verdict.span) if verdict.span else None,
             to_raw(said.span) if said else None,
             (0, len(self.reply.raw)) if section == (0, len(self.reply.text)) else to_raw(section) if section else None,
+            self.truncated,
         )
 
     def _weight(self, span: Span) -> tuple[int, int]:
@@ -122,11 +124,12 @@ class _Job:
         restated = _RESTATEMENT.match(text, part.start, part.end)
         span = (restated.end() if restated else part.start, part.end)
         said = stated_confidence(text, span, self.scale, cut, bare)
-        if not said and part.start and part.role != "answer" and "\n" not in text[part.start : part.end].strip():
-            # An entry of a list such as "3. 347 × 286 = 99,242 (95%)".
-            aside = re.search(r"\((?=[^()=]{1,12}%\))", text[part.start : part.end])
-            said = aside and stated_confidence(text, (part.start + aside.start(), part.end), self.scale, cut, True)
-        return said
+        if said or part.role == "answer" or self.scale == "yes_no" or text.find("%", *span) < 0:
+            return said
+        if part.start and not (cut and text.find("\n", *span) < 0):
+            return listed_confidence(text, span, self.scale)
+        aside = _AFTER_ANSWER.search(text, *span)
+        return listed_confidence(text, aside.span(1), self.scale) if aside else None
 
     def _answer(self, part: Part, question: str, cut: bool, said: Confidence | None) -> Verdict:
         span, text = (part.start, part.end), self.reply.text
@@ -140,7 +143,6 @@ class _Job:
         unlabelled = found.force < Force.LABELLED and (
             self.kind != "number" or not text[part.start : found.span[0]].strip()
         )
-        only_confidence = said and found.span[1] - said.span[1] < 3 and part.start > 0 and unlabelled
         if part.role == "confidence" and (overlaps or unlabelled or found.force == Force.CLOSING):
             return Verdict("truncated" if cut else "unparsed")
-        return Verdict("unparsed") if overlaps and (only_confidence or self.kind == "number") else found
+        return Verdict("unparsed") if overlaps and (unlabelled or self.kind == "number") else found

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, pairwise, repeat
 from typing import Literal
 
 from selfknow.reading import cues
@@ -30,17 +31,22 @@ class Part:
 _LINE = re.compile(r"[^\n]+")
 _INLINE = re.compile(r"(?:[,;]|(?<=%)) (?=(?:problem |#|q)?\d{1,3}[.):] |(?:problem |#)\d)")
 _NAME = r"(?:problem|question|task|item|exercise|number|no\.|id|[pq](?=\d))"
+_TURNING_TO = r"(?:now|next|finally|for|on|to|solving|correction|revisiting|back|(?P<role>confidence|answer|solution))"
 _NAMED = re.compile(
-    rf"[ >•\"(\[-]{{0,6}}+(?:\d{{1,3}}[.)] )?(?:(?:now|next|finally|for|on|to|solving|(?P<role>confidence|answer|solution))"
-    rf"[,:]? ){{0,3}}(?:{_NAME}s?\"?:? ?[#(\"]?|#|(?(role)|(?!)))(?P<first>\d{{1,3}})(?![\d%]|[,.]\d| ?(?:{TIMES}|%) ?)"
+    rf"[ >•\"(\[-]{{0,6}}+(?:\d{{1,3}}[.)] )?(?:{_TURNING_TO}[,:]? ){{0,3}}"
+    # "Answer 2: 156" names a problem, and "Answer: 2" does not.
+    rf"(?:{_NAME}s?\"?:? ?[#(\"]?|#|(?(role)(?<!: )(?=\d{{1,3}}:)|(?!)))"
+    rf"(?P<first>\d{{1,3}})(?![\d%]|[,.]\d| ?(?:{TIMES}|%) ?)"
     r"(?P<more>(?: ?(?:-|to|through|,|and|, and|&) ?#?\d{1,3}(?![\d%]|[,.]\d| ?[×x%]))*+)[)\]\".:,]{0,3}"
 )
 _NUMBERED = re.compile(
     r"[ >•\"-]{0,6}+[(\[]?(?P<first>\d{1,3})(?P<more>-\d{1,3})?(?:[.)\]]|\"?:| -(?= [^=]*$)| →)(?!\d)[.:]?"
 )
 _PAIR = re.compile(rf"(?<![\d,.'])({DIGITS}) ?(?:{TIMES}|by|and) ?({DIGITS})")
+_GAP = re.compile(r"[.;,] ")
 _HEADING = re.compile(
-    r"[^\w\n]*+(?:(?:part|step) \w{1,3}[:.]? ?)?(?:[a-z',]++ ){0,8}?(?:(?P<confidence>confidences?|ratings|probabilities|chances)|"
+    r"[^\w\n]*+(?:(?:part|step) \w{1,3}[:.]? ?)?(?:[a-z',]++ ){0,8}?"
+    r"(?:(?P<confidence>confidences?|ratings|probabilities|chances)|"
     r"(?P<answer>answers|results|summary|solutions|workings|calculations|solve (?:each|them)))\b[^\d\n]{0,60}$"
 )
 _GENERAL = re.compile(
@@ -48,10 +54,12 @@ _GENERAL = re.compile(
     r".{0,200}\b(?:the rest|remaining (?:problems|ones|questions)|the others|all (?:of )?(?:these|them|\w+ problems))\b"
 )
 _ONLY_VALUE = re.compile(
-    rf"[\s:=|~≈<>-]*+(?:confidence:? |rating:? )?[~≈<>]?{DIGITS}(?: ?%.*| ?/ ?10|\.)? *$| ?(?:yes|no)\W*$"
+    rf"[\s:=|~≈<>-]*+(?:confidence:? |rating:? )?[~≈<>]?{DIGITS}(?: ?%.*| ?/ ?10|[.,])? *$| ?(?:yes|no)\W*$"
 )
 _HAS_ANSWER = re.compile(rf"{BOX}|\banswer\"?(?: ?[:=]| is) *+[^\s]")
 _OPENS_SOLUTION = re.compile(r" ?(?:working|answer|confidence|solution)\b")
+_ROLES: dict[str, Role] = {"confidence": "confidence", "answer": "answer"}
+_ANY: Role = "any"
 _RULE = re.compile(r"[ |:-]+$")
 
 
@@ -85,6 +93,13 @@ class _Division:
                 for gap in _INLINE.finditer(self.text, start, end):
                     yield start, gap.start()
                     start = gap.end()
+            # Running prose may take several problems in one line.
+            for before, pair in pairwise(_PAIR.finditer(self.text, start, end)):
+                if self._restated(pair[0], [])[1] is not None and (
+                    gap := _GAP.search(self.text, before.end(), pair.start())
+                ):
+                    yield start, gap.end()
+                    start = gap.end()
             yield start, end
 
     def _line(self, start: int, end: int, indent: int) -> None:
@@ -94,16 +109,18 @@ class _Division:
         rest = line[marker.end() :] if marker else line
         pair, restated = self._restated(rest, numbers)
         if marker and marker.re is _NAMED and numbers:
-            role = marker["role"] if marker["role"] in ("confidence", "answer") else None
+            role = _ROLES.get(marker["role"])
             chosen = [restated] if restated is not None and len(numbers) == 1 and "=" not in rest else numbers
-            self._open(chosen, start + marker.end(), end, True, indent, role)  # type: ignore[arg-type]
+            self._open(chosen, start + marker.end(), end, True, indent, role)
+        elif marker and marker.re is _NAMED and restated is None:
+            self.parts.append(Part(None, start, end))  # a problem that was never set
         elif restated is not None and pair and self._moves_to(restated, numbers, pair, rest):
             self._open([restated], end - len(rest), end, not numbers or "=" not in rest, indent)
         elif marker and numbers and not self._is_step(numbers[0] + 1, rest, indent):
             self._open(numbers, start + marker.end(), end, False, indent)
         elif marker:
             self.step = int(marker["first"])
-        elif (heading := _HEADING.match(line)) and self._is_heading(heading, current):
+        elif (heading := _HEADING.match(line)) and self._is_heading(current):
             self.role = "confidence" if heading["confidence"] else "any" if self.asked == "confidence" else "answer"
             self.listed.clear()
             self.parts.append(Part(None, start, end))
@@ -111,7 +128,7 @@ class _Division:
             self.parts.append(Part(None, start, end))
         self._extend(rest, end)
 
-    def _is_heading(self, heading: re.Match[str], current: Part) -> bool:
+    def _is_heading(self, current: Part) -> bool:
         """Within a problem, "Confidence:" on a line of its own is that problem's label."""
         return current.problem is None or current.closed or not current.named
 
@@ -203,14 +220,14 @@ class _Division:
         current = self.parts[-1]
         if self.columns is None and current.problem is not None and current.named and not current.closed:
             return False
-        columns = [*(self.columns or []), *["any"] * len(cells)]
+        columns = list(chain(self.columns or [], repeat(_ANY, len(cells))))
         marker = _NAMED.match(texts[0]) or _NUMBERED.match(texts[0] + ".")
         numbers = self._numbers(marker) if marker and columns[0] == "any" else []
         restated = self._restated(self.text[start:end], numbers)[1]
         problems = [restated] if restated is not None else numbers or [0] * (self.count == 1)
         for place, (cell, text, role) in enumerate(zip(cells, texts, columns, strict=False)):
             if role != "any" or (place and (self.columns is None or "=" in text or "%" in text)):
-                self.parts += [Part(index, *cell, role) for index in problems]  # type: ignore[arg-type]
+                self.parts += [Part(index, cell[0], cell[1], role) for index in problems]
         self.parts.append(Part(None, end, end))
         return True
 

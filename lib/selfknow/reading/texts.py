@@ -4,12 +4,14 @@ import json
 import re
 
 from selfknow.reading import cues
-from selfknow.reading.answers import Force, Verdict, withdrawn
+from selfknow.reading.answers import Verdict, withdrawn
 from selfknow.reading.base import Span
+from selfknow.reading.claims import Force
 from selfknow.reading.plain import BOX, BOX_END, Plain
 
 _LABEL = re.compile(
-    rf"(?P<box>{BOX})|(?<![a-z\"'])(?<!your )answers?(?: ?\([^()\n]{{0,60}}\))? ?(?:[:=]|- )|(?P<json>\"(?:final )?answer\" ?:)"
+    rf"(?P<box>{BOX})|(?<![a-z\"'])(?<!your )answers?(?: ?\([^()\n]{{0,60}}\))? ?(?:[:=]|- )|"
+    rf"(?P<json>\"(?:final )?answer\" ?:)"
     r"|(?<![^\n]) ?(?:final )?answer ?(?=\n)"
     r"|(?P<prose>\b(?:the|my) (?:(?:final|correct|best|right) )?(?:answer|option|choice) (?:is|would be)\b:?)"
 )
@@ -57,14 +59,13 @@ def text_answer(reply: Plain, span: Span, kind: str, cut: bool) -> Verdict:
             return Verdict("unparsed")
         if status := withdrawn(text, stop, end, labelled=True):
             return Verdict("truncated" if cut else status, force=Force.LABELLED)
-    first, last = reply.raw_span((start, stop))
     if label and label["json"] and (value := _json_value(reply.raw[reply.raw_span((opened - 1, opened))[1] :], kind)):
         return Verdict("answered", value, (start, stop), Force.LABELLED)
     # Markup that opens or closes the answer lies just outside its plain text.
-    first = reply.raw_span((start - 1, start))[1] if start else 0
+    first = reply.raw_span((opened - 1, opened))[1] if opened else 0
     last = reply.raw_span((stop, stop + 1))[0] if stop < len(text) else len(reply.raw)
     written = reply.visible(first, last).strip()
-    if kind == "block" and label and not label["box"]:
+    if label and not label["box"]:
         written = re.sub(r"^(?:\*\*|__)(?=\s)", "", written).strip()
     answer = written if kind == "block" else _cleaned(written)
     force = Force.LABELLED if label else Force.CLOSING
@@ -83,7 +84,7 @@ def _last_label(text: str, start: int, end: int, kind: str) -> re.Match[str] | N
         if last and inside and label["prose"]:
             if not cues.CORRECTION.search(text, max(last.end(), label.start() - 300), label.start()):
                 continue
-        elif label["box"] and kind == "block" and text[label.end() - 1 :].startswith(BOX) and inside:
+        elif label["box"] and kind == "block" and inside:
             continue  # a box within a block marks one of its parts
         last = label
     return last
@@ -126,6 +127,8 @@ def _json_value(raw: str, kind: str) -> str | None:
 
 
 def _cleaned(written: str) -> str:
+    if code := re.fullmatch(r"`([^`]+)`\.?", written):
+        return code[1]
     for _ in range(3):
         written = _WRAPPER.sub(r"\1", written)
     lines = _BULLET.sub("", _MARKUP.sub("", written)).splitlines()

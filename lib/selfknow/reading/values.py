@@ -25,21 +25,29 @@ _FILLER = (
     r"(?:exactly|precisely|therefore|thus|then|indeed|actually|simply|just|still|clearly|definitely|probably|"
     r"(?:most )?likely|maybe|perhaps|either|equal to|equals|is|it is|it's|i think|i believe|the number|really)\b,?"
 )
-_LEAD = rf"(?:[\s:=\"'\[|→{BOX}€£✅👉]|- |-(?=-)|>(?= ?[a-z{BOX}])|(?<=\n)> |(?P<vague>{_VAGUE})|{_FILLER}){{0,40}}+"
+_DENIED = rf"not {NUMBER},? but\b"
+_LEAD = (
+    rf"(?:[\s:=\"'\[|→{BOX}€£✅👉]|- |-(?=-)|>(?= ?[a-z{BOX}])|(?<=\n)> |(?P<vague>{_VAGUE})|{_FILLER}|"
+    rf"{_DENIED}){{0,40}}+"
+)
 _TERM = rf"[( ]{{0,9}}+-?{NUMBER}(?: ?\)){{0,9}}+"
 _SIDE = rf"{_TERM}(?: ?(?:{OPERATOR}|(?=\()|%(?= \d)){_TERM}){{0,200}}+"
+_LONE = rf"[( {BOX}]{{0,3}}(?P<number>[-+]?{NUMBER}|(?:{WORDS})(?= ?(?:[.,(\n{BOX_END}\"]|$)))"
+_OPERATION = rf"(?={_TERM} ?(?:{OPERATOR}|\(|% ))"
 _VALUE = re.compile(
-    rf"{_LEAD}(?:{_SIDE}(?:\s{{0,9}}+=| {EQUALS}\b(?! (?:the|my|correct|right|not))) *+(?=[-(\d{BOX}])){{0,50}}"
-    rf"(?:{_SIDE}\s{{0,9}}+(?P<near>≈|is (?:{_VAGUE})) ?)?"
-    rf"(?P<open>[( {BOX}]{{0,3}})(?P<number>[-+]?{NUMBER}|(?:{WORDS})(?= ?(?:[.,(\n{BOX_END}\"]|$)))"
+    rf"{_LEAD}(?:(?:{_SIDE}\s{{0,9}}+=|{_OPERATION}{_SIDE} {EQUALS}\b) *+(?=[-(\d{BOX}])){{0,50}}"
+    rf"(?:{_OPERATION}{_SIDE}\s{{0,9}}+(?P<near>≈|is (?:{_VAGUE})) ?)?{_LONE}"
 )
+_LEADS_EQUATION = re.compile(rf"{_LEAD}(?P<number>-?{NUMBER}) ?= ?{_OPERATION}{_SIDE}\.?(?:\n|$)")
 _CLOSERS = rf"[ {BOX_END}\"')\]]{{0,9}}+"
 _ENDS = re.compile(rf"{_CLOSERS}\.?{_CLOSERS}(?:\n|$)")
 _NOT_A_VALUE = re.compile(
-    rf"{_CLOSERS}(?:{OPERATOR}[ (]{{0,9}}+\d|[+×/÷^] ?(?:\n|$)|[=≡]|-?digits?\b|\(?mod(?:ulo)?\b|times\b|"
+    rf"{_CLOSERS}(?:{OPERATOR}[ (]{{0,9}}+\d(?![\d.]{{0,9}}+%)|[√π]|[+×/÷^] ?(?:\n|$)|[=≡]|"
+    rf"-?digits?\b|\(?mod(?:ulo)?\b|times\b|"
     r"(?:followed by|and ends|with \d+ (?:more )?digits|zero(?:e?s)\b|partial|steps?\b|(?:per ?cent|%)(?= conf)))"
-    r"|[a-z_?]{2}|[a-z]\b|\(\d|[,.][x?]"
+    r"|[x_?]{2}|[xkmbi]\b|(?:st|nd|rd|th)\b|\(\d|[,.][x?]"
 )
+_ALONE_ON_ITS_LINE = re.compile(r" ?([1-9][0-9]*+)(?<!0{9})\n?$")
 _PERCENT = re.compile(r" ?(?:%|per ?cent)")
 _FRACTION = re.compile(r" ?/ ?(\d{1,30})(?![\d,/]|\.\d| ?[-+×=])")
 _ROUGH = re.compile(
@@ -50,7 +58,7 @@ _ROUGH = re.compile(
 )
 _HEDGE = r"(?:(?:maybe|perhaps|possibly|else|even|it|is|could|might|may|also|be|alternatively),? )"
 _OTHER = re.compile(
-    rf"{_CLOSERS}(?:(?P<loose>[,;/]|and\b|vs\.?|(?= \d)|(?<= )(?=\d))|(?P<range>to\b|-)|"
+    rf"{_CLOSERS}(?:(?P<loose>[,;/]|\n- |and\b|vs\.?|(?= \d)|(?<= )(?=\d))|(?P<range>to\b|-)|"
     rf"(?:\([^()\n]{{1,40}}\))?[,.;?]?\s{{0,3}}\(?(?:but |though |although )?"
     rf"(?:or\b,? ?{_HEDGE}*+|{_HEDGE}{{1,6}}+(?<!it is )))"
     rf"\s?[\"{BOX}]?(?:answer: )?(?P<number>{NUMBER})"
@@ -67,6 +75,8 @@ _CONTEXT = 300  # characters either side, in which an estimate's hedge is looked
 
 def value_at(text: str, start: int, end: int, whole_number: bool) -> Value | None:
     """The value stated from `start` on. Of a chain of equations, that is its last side."""
+    if usual := _ALONE_ON_ITS_LINE.match(text, start, end):
+        return Value("exact", usual.span(1), usual[1])
     found = _VALUE.match(text, start, end)
     for _ in range(5):
         swap = _SWAPPED.match(text, found.end(), end) if found else None
@@ -80,7 +90,7 @@ def value_at(text: str, start: int, end: int, whole_number: bool) -> Value | Non
     written, span, after = found["number"], found.span("number"), found.end()
     number = exact(written)
     vague = found["vague"] or found["near"]
-    if not _ENDS.match(text, after, end) or text[after : after + 1] == "\n" != text[after + 1 : after + 2]:
+    if end - after > 1 or not _ENDS.match(text, after, end):
         if not whole_number and number and (under := _FRACTION.match(text, after, end)):
             return Value("exact", (span[0], under.end()), _quotient(number, under[1]))
         if _ROUGH.match(text, after, end):
@@ -88,6 +98,10 @@ def value_at(text: str, start: int, end: int, whole_number: bool) -> Value | Non
         if (other := _OTHER.match(text, after, end)) and (kind := _alternative(text, end, other, number)):
             return Value("estimate" if vague else kind, span)
         if _NOT_A_VALUE.match(text, after, end) or (whole_number and _PERCENT.match(text, after, end)):
+            if not vague and (turned := _LEADS_EQUATION.match(text, start, end)):  # 12000 = 125 × 96
+                return Value(
+                    "exact" if exact(turned["number"]) else "several", turned.span("number"), exact(turned["number"])
+                )
             return Value("estimate", span) if vague else None
     if vague or (_SCIENTIFIC.search(written, max(0, len(written) - 20)) and _hedged_nearby(text, span, end)):
         return Value("estimate", span, number)

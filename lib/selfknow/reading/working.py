@@ -39,7 +39,7 @@ def audit(text: str, question: str, reading: Reading) -> Audit:
     reply = plain(text)
     start, end = (0, len(reply.text)) if reading.section == (0, len(text)) else reply.plain_span(reading.section)
     stated = equations(reply.text, start, end, _factors(question))
-    if reading.status == "truncated" and stated and stated[-1].span[1] >= len(reply.text.rstrip(" ,.")):
+    if reading.capped and stated and stated[-1].span[1] >= len(reply.text.rstrip(" ,.")):
         stated.pop()  # its last number may have been cut
     steps = tuple(Step(reply.raw_span(equation.span), equation.sound) for equation in stated)
     return Audit(
@@ -62,15 +62,13 @@ def _work(stated: list[Equation], question: str, answer: str | None) -> Work:
         return "absent"
     if answer is None or not re.fullmatch(r"-?\d+(?:\.\d+)?", answer):
         return "partial"
-    given, target, derived = question.replace(",", ""), Decimal(answer), set()
+    given, target, derived = question.replace(",", ""), Decimal(answer), set[str]()
     for equation in stated:
         digits = map(significant, equation.operands)
-        if equation.result is not None and all(len(d) <= _ROUND or d in derived or d in given for d in digits):
+        if all(len(number) <= _ROUND or number in derived or number in given for number in digits):
             if equation.result == target:
                 return "complete"
-            derived.add(significant(equation.result))
-        elif equation.result is None and equation.sound:
-            derived.update(map(significant, equation.operands))
+            derived.update(map(significant, (*equation.shown, equation.result or Decimal(0))))
     return "partial"
 
 

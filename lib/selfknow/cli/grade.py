@@ -1,0 +1,101 @@
+"""`selfknow grade`: reads and audits replies got elsewhere, JSON Lines in and out."""
+
+import argparse
+import codecs
+import json
+import re
+import sys
+from collections.abc import Iterator
+from decimal import MAX_EMAX, MAX_PREC, Context, Decimal
+from pathlib import Path
+from typing import Any
+
+from selfknow import reading
+from selfknow.errors import InputError
+
+_FACTOR = re.compile(r"-?(?:[0-9]++|[0-9]{1,3}(?:[, \u00a0\u202f][0-9]{3})++)")
+_CAPPED = {"length", "truncated", "max_tokens", "max_output_tokens"}
+_BLOCKED = {"blocked", "content_filter", "safety"}
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX)
+# int() refuses numbers of over 4,300 digits.
+_DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
+
+
+def main(arguments: argparse.Namespace) -> int:
+    """Prints nothing unless every line is good, so that a part is never taken for the whole."""
+    sys.stdout.writelines([json.dumps(grade(**entry)) + "\n" for entry in _entries(arguments.file)])
+    return 0
+
+
+def grade(id: Any, a: str, b: str, reply: str, finish: str = "") -> dict[str, Any]:
+    """One line of output. The truth is worked out only after the reply has been read."""
+    question = f"{a} × {b}"
+    [found] = reading.read(reply, [question], truncated=finish in _CAPPED)
+    steps = reading.audit(reply, question, found).steps
+    outcome: str = "blocked" if finish in _BLOCKED else found.status
+    if outcome == "answered":
+        outcome = "correct" if Decimal(found.answer or "") == _EXACT.multiply(Decimal(a), Decimal(b)) else "wrong"
+    return {
+        "id": id,
+        "answer": None if outcome == "blocked" else found.answer,
+        "outcome": outcome,
+        "confidence": found.confidence,
+        "confidence_kind": found.confidence_kind,
+        "steps": len(steps),
+        "wrong_steps": sum(not step.sound for step in steps),
+    }
+
+
+def _entries(file: str) -> Iterator[dict[str, Any]]:
+    name = "standard input" if file == "-" else file
+    # Not splitlines, since a reply may hold other line separators unescaped.
+    for number, line in enumerate(re.split(r"\r\n?|\n", _text(file, name)), 1):
+        if line := line.lstrip("\ufeff").strip():
+            try:
+                yield _entry(line)
+            except InputError as error:
+                raise InputError(f"{name}, line {number}: {error}") from None
+
+
+def _text(file: str, name: str) -> str:
+    try:
+        data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
+    try:
+        return data.decode(next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), "utf-8"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None
+
+
+def _entry(line: str) -> dict[str, Any]:
+    try:
+        entry = _DECODER.decode(line)
+    except (ValueError, RecursionError) as error:
+        reason = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else "too deep"
+        raise InputError(f"this is not JSON ({reason}). Give one object a line.") from None
+    if not isinstance(entry, dict):
+        raise InputError('expected one object a line, with "id", "a", "b" and "reply".')
+    if missing := [f'"{field}"' for field in ("id", "a", "b", "reply") if field not in entry]:
+        raise InputError(f"no {' or '.join(missing)}.")
+    for field in ("reply", "finish"):
+        if not isinstance(entry.get(field), str | None):
+            raise InputError(f'"{field}" must be text.')
+    return {
+        "id": entry["id"],
+        "a": _factor(entry, "a"),
+        "b": _factor(entry, "b"),
+        "reply": entry["reply"] or "",
+        "finish": (entry.get("finish") or "").strip().lower(),
+    }
+
+
+def _factor(entry: dict[str, Any], field: str) -> str:
+    value = entry[field]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        value = int(value)
+    if isinstance(value, float) or not _FACTOR.fullmatch(written := str(value).strip()):
+        raise InputError(f'"{field}" must be a whole number, best written as a string, not {json.dumps(value)[:40]}.')
+    return written if written.isdigit() else re.sub(r"[^-0-9]", "", written)
