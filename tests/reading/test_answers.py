@@ -105,6 +105,8 @@ ANSWERED = [
     "125 × 6: the product is 750. 125 × 90: the product is 11250. Then 750 + 11250 = 12000.",
     "125 × 90 = 11250\n125 × 6 = 750\nTotal: 12000",
     "  125\n×  96\n-----\n  750\n11250\n-----\n12000",
+    "The correct total is 11250. Then 11250 + 750 = 12000. Thus, the product is 12000.",
+    "Answer: 11900\nThe correct product is 12000.",
     "12000",
     "**12,000**.",
     "12000 is the answer.",

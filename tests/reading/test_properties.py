@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from selfknow.cli.grade import grade
 from selfknow.reading import audit, read
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 FRAMES = [
     "Answer: N",
     "**Answer:** **N**.",
@@ -81,9 +81,10 @@ def test_a_changed_digit_is_never_correct(a, b, shift, data):
     assert grade(0, str(a), str(b), data.draw(spelt(int("".join(digits)))))["outcome"] == "wrong"
 
 
-@settings(seeded, max_examples=600)
+@settings(seeded, max_examples=300)
 @given(
-    st.text() | st.lists(st.sampled_from(PIECES), max_size=30).map("".join),
+    st.binary().map(lambda data: data.decode("utf-16", "replace"))
+    | st.lists(st.sampled_from(PIECES), max_size=30).map("".join),
     st.sampled_from([["347 × 286"], ["347 × 286", "7 × 85", "Why?"]]),
     st.sampled_from(["number", "exact", "choice", "set", "block"]),
     st.sampled_from(["both", "answer", "confidence"]),

@@ -46,8 +46,8 @@ WHOLE = [
     "Problem 1\nConfidence:\n60%\n1. 347 × 6 = 2082\n2. And so on.\nAnswer: 99242\nProblem 2\nConfidence: 90%\n"
     "1. 12 × 10 = 120\nAnswer: 156\nProblem 3\nConfidence: 99%\nAnswer: 56",
     "1. 347 × 286 = 99242 (60%)\n2. 12 × 13 = 156 (confidence 90%)\n3. 7 × 8 = 56, 99% sure",
-    "1. Confidence: 60%\n   1. 347 × 6 = 2082\n   2. 347 × 80 = 27760\n   Answer: 99242\n2. Confidence: 90%, Answer: 156\n"
-    "3. 99% | 56",
+    "1. Confidence: 60%\n   1. 347 × 6 = 2082\n   2. 347 × 80 = 27760\n   Answer: 99242\n"
+    "2. Confidence: 90%, Answer: 156\n3. 99% | 56",
 ]
 
 

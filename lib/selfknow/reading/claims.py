@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from selfknow.reading import cues
 from selfknow.reading.base import Span
-from selfknow.reading.numbers import DIGITS, EQUALS, NUMBER, TIMES, WORDS, exact
+from selfknow.reading.numbers import DIGITS, EQUALS, NUMBER, NUMBER_START, TIMES, WORDS, exact
 from selfknow.reading.plain import BOX, BOX_END
 from selfknow.reading.values import Value, value_at
 
@@ -35,9 +35,11 @@ _PHRASE = re.compile(
     rf"(?P<box>{BOX})|(?<![a-z])(?P<noun>answers?|ans|product|result|solution|output|total|final|sum)\b"
     rf"{_ABOUT}(?:,? (?:therefore|then|here|i get|i got|above),?)?(?:(?P<colon>{_COLON})| ?{_IS}|(?= ?[-{BOX}]?\d))"
 )
-_RESTATED = re.compile(rf"(?<![\d,.']){_PAIR}(?P<equals>\s{{0,9}}+[=≈]|,? (?:{EQUALS}|to get|we get|i get)\b| ?[:→])?")
+_RESTATED = re.compile(
+    rf"{NUMBER_START}{_PAIR}(?P<equals>\s{{0,9}}+[=≈]|,? (?:{EQUALS}|to get|we get|i get)\b| ?[:→])?"
+)
 _SPELT_OUT = re.compile(rf"(?m)^(?P<a>{WORDS}) {TIMES} (?P<b>{WORDS}) {EQUALS}")
-_REVERSED = re.compile(rf"(?<![\d,.']){NUMBER}(?= is (?:the|my|our) (?:final |exact |correct )?(?:answer|product)\b)")
+_REVERSED = re.compile(rf"{NUMBER_START}{NUMBER}(?= is (?:the|my|our) (?:final |exact |correct )?(?:answer|product)\b)")
 _IN_A_LARGER_SUM = re.compile(r"(?:[\d)] ?[-+×x/÷^]|plus|minus|times|digits? of)[ (]*$")
 _NOT_OFFERED = re.compile(
     r"(?:\b(?:if|whether|suppose|assume|assuming|format|(?:do not|don't) (?:think|believe))\b[^.,:;!?\n]*"
@@ -116,6 +118,8 @@ def _phrases(text: str, start: int, end: int, factors: frozenset[str]) -> Iterat
             value = value._replace(kind="estimate")
         aside = value.kind == "estimate" and not found["colon"] and not found["box"] and not final
         force = Force.STATED if found["a"] and not labelled else Force.RESULT
+        if final and noun not in _NOUNS and not found["colon"] and final[0] != "final ":
+            force, aside = Force.STATED, True  # "the correct total is" may mend a single step
         read_to = value.span[1]
         yield Claim(Force.LABELLED if labelled and not aside else force, at, value)
 

@@ -28,7 +28,7 @@ ONLY_AN_ESTIMATE = re.compile(
 CORRECTION = re.compile(
     r"\b(?:wait|actually|oops|sorry|correction|corrected|correcting|i correct|mistake|error|wrong|incorrect|"
     r"re-?(?:do|comput|calculat|check)|revis|scratch that|i meant?|should be|instead|rather|no[,.!]|off by|typo|"
-    r"second thought|misc(?:alc|ount|op))"
+    r"correct \w+ is|second thought|misc(?:alc|ount|op))"
 )
 RETRACTION = re.compile(
     r"\b(?:(?:that|this|it|answer|result|above|which|product)(?:'s| is| was| looks| seems| must be) "

@@ -51,7 +51,7 @@ _WORDED = re.compile(
 _ROW = rf"[ ]*+(?:[-+×x] *+)?{FIGURE}(?: *+(?:\(|←|<-|//)[^\n]*+)?[ ]*+"
 _COLUMN = re.compile(
     rf"(?m)^(?P<rows>(?:{_ROW}\n\n?)++)(?:(?:\s{{0,4}}+[-=]{{3,}}+ *+\n++|"
-    r"\s{0,4}+(?:\d[.)] )?(?:(?:total|sum) ?[:=] ?|adding (?:them|these) [a-z ]{0,12}:\s{1,4}+)|= ?)"
+    r"\s{0,4}+(?:\d[.)] )?(?:(?:total|sum) ?[:=] ?|adding (?:them|these) [a-z ]{0,12}:\s{1,4}+)| *+= ?)"
     rf"(?=[ =]*+{BOX}?(?P<total>{FIGURE})[ .{BOX_END}]*+$))?"
 )
 _ROW_START = re.compile(rf"(?m)^ *+([-+×x]? *+)({FIGURE})")
@@ -149,7 +149,7 @@ def _worded(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Ite
 
 
 def _annotated(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Iterator[Equation]:
-    """A row of long multiplication with its source beside it, as in 2082 (347 × 6). Its layout gives the place value."""
+    """A row with its source beside it, as in 2082 (347 × 6). The layout gives its place value."""
     for row in _ANNOTATED.finditer(text, start, end):
         stated, product = side(row[1]), side(row[2])
         if stated and product and not _is_problem(product, factors):

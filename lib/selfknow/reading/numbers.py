@@ -5,6 +5,8 @@ from decimal import Decimal
 from functools import lru_cache
 
 DIGITS = r"(?:[0-9]{1,3}(?: [0-9]{3}(?![0-9]))++|[0-9]++|\.[0-9]++)(?:[,.'][0-9]++)*+"
+# Never inside a number, or a search would read a long one again from each of its groups.
+NUMBER_START = r"(?<![\d,.'])(?<!\d{3} (?=\d{3}(?!\d)))"
 EXPONENT = r"(?:e[+-]?[0-9]++| ?[×x] ?10 ?\^ ?\(?[+-]?[0-9]++\)?)"
 TIMES = r"(?:[×x]|times|multiplied by)"
 OPERATOR = r"(?:[-+×x/÷^]|times|multiplied by|divided by|plus|minus)"

@@ -8,7 +8,7 @@ from typing import Literal
 
 from selfknow.reading import cues
 from selfknow.reading.base import Span
-from selfknow.reading.numbers import DIGITS, TIMES, exact, factors
+from selfknow.reading.numbers import DIGITS, NUMBER_START, TIMES, exact, factors
 from selfknow.reading.plain import BOX
 
 Role = Literal["any", "confidence", "answer"]
@@ -42,7 +42,7 @@ _NAMED = re.compile(
 _NUMBERED = re.compile(
     r"[ >•\"-]{0,6}+[(\[]?(?P<first>\d{1,3})(?P<more>-\d{1,3})?(?:[.)\]]|\"?:| -(?= [^=]*$)| →)(?!\d)[.:]?"
 )
-_PAIR = re.compile(rf"(?<![\d,.'])({DIGITS}) ?(?:{TIMES}|by|and) ?({DIGITS})")
+_PAIR = re.compile(rf"{NUMBER_START}({DIGITS}) ?(?:{TIMES}|by|and) ?({DIGITS})")
 _GAP = re.compile(r"[.;,] ")
 _HEADING = re.compile(
     r"[^\w\n]*+(?:(?:part|step) \w{1,3}[:.]? ?)?(?:[a-z',]++ ){0,8}?"
