@@ -25,6 +25,7 @@ ANSWERED = [
     "Answer - 12000",
     "Answer = 12000",
     "ANSWER 12000",
+    "\x1b[31mAnswer: 12000\x1b[0m",
     "Answer: (12000)",
     "Answer: [12000]",
     "Answer: 12000 ✓",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from decimal import Context, Decimal, DivisionByZero, Inexact, InvalidOperation, Overflow
+from functools import reduce
 from typing import NamedTuple
 
 from selfknow.reading.numbers import DIGITS, SCALE, exact
@@ -12,6 +13,9 @@ EXACT = Context(prec=25_000, traps=[Inexact, InvalidOperation, DivisionByZero, O
 FIGURE = rf"{DIGITS}(?:e[+-]?[0-9]{{1,4}}+| {SCALE})?+"
 
 _TOKEN = re.compile(rf"({FIGURE})|([-+×x/÷^()\[\]%]|times|multiplied by|divided by|plus|minus|mod(?:ulo)?)")
+# Most sides are one product or one sum of whole numbers, which need no parser.
+_WHOLE = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3}){1,99}+|[0-9]{1,300}+)"
+_USUAL = re.compile(rf"{_WHOLE}(?:(?P<product> × {_WHOLE})|(?: \+ {_WHOLE})*+)")
 _SPELLINGS = {"x": "×", "times": "×", "multiplied by": "×", "÷": "/", "divided by": "/", "plus": "+", "minus": "-"}
 _SPELLINGS |= {"[": "(", "]": ")", "modulo": "mod"}
 _BINDING = {"mod": 1, "+": 2, "-": 2, "×": 3, "/": 3, "%": 3, "^": 4}
@@ -29,6 +33,10 @@ def side(written: str) -> Side | None:
     """The value of an expression, or None if it is malformed or too large to work out."""
     if written.isdigit():
         return Side(value := Decimal(written), (value,), ())
+    if usual := _USUAL.fullmatch(written):
+        symbol = "×" if usual["product"] else "+"
+        terms = tuple(map(Decimal, written.replace(",", "").split(f" {symbol} ")))
+        return Side(reduce(_OPERATIONS[symbol], terms), terms, (symbol,) * (len(terms) - 1))
     tokens: list[Decimal | str] = []
     numbers, operators = [], []
     for figure, symbol in _TOKEN.findall(written):

@@ -36,9 +36,10 @@ _PHRASE = re.compile(
     rf"{_ABOUT}(?:,? (?:therefore|then|here|i get|i got|above),?)?(?:(?P<colon>{_COLON})| ?{_IS}|(?= ?[-{BOX}]?\d))"
 )
 _RESTATED = re.compile(
-    rf"{NUMBER_START}{_PAIR}(?P<equals>\s{{0,9}}+[=≈]|,? (?:{EQUALS}|to get|we get|i get)\b| ?[:→])?"
+    rf"(?=[(\d]){NUMBER_START}{_PAIR}(?P<equals>\s{{0,9}}+[=≈]|,? (?:{EQUALS}|to get|we get|i get)\b| ?[:→])?"
 )
 _SPELT_OUT = re.compile(rf"(?m)^(?P<a>{WORDS}) {TIMES} (?P<b>{WORDS}) {EQUALS}")
+_IS_THE = re.compile(r" is (?:the|my|our) ")
 _REVERSED = re.compile(rf"{NUMBER_START}{NUMBER}(?= is (?:the|my|our) (?:final |exact |correct )?(?:answer|product)\b)")
 _IN_A_LARGER_SUM = re.compile(r"(?:[\d)] ?[-+×x/÷^]|plus|minus|times|digits? of)[ (]*$")
 _NOT_OFFERED = re.compile(
@@ -167,11 +168,11 @@ def _unlabelled(text: str, start: int, end: int, factors: frozenset[str]) -> Ite
             yield Claim(
                 Force.STATED if not rest else Force.RESULT, start, value._replace(kind="estimate") if rough else value
             )
-    if text.find(" is ", start, end) >= 0:
+    if _IS_THE.search(text, start, end):
         for found in _REVERSED.finditer(text, start, end):
             before = text[max(start, found.start() - REACH) : found.start()]
             if not _NOT_OFFERED.search(before) and not _IN_A_LARGER_SUM.search(before) and not before.endswith("or "):
-                rough = cues.ESTIMATE.search(before[-15:] + "0")
+                rough = bool(cues.ESTIMATE.search(before[-15:] + "0"))
                 yield Claim(
                     Force.STATED, found.start(), Value("estimate" if rough else "exact", found.span(), exact(found[0]))
                 )
@@ -189,7 +190,7 @@ def _restatements(text: str, start: int, end: int, factors: frozenset[str]) -> I
     read_to = start
     for found in _RESTATED.finditer(text, start, end) if factors else ():
         at = found.start()
-        if not found["equals"] or at < read_to or _pair(found) != factors:
+        if not found["equals"] or at < read_to or exact(found["b"]) not in factors or _pair(found) != factors:
             continue
         before = text[max(start, at - REACH) : at]
         if _IN_A_LARGER_SUM.search(before) or _NOT_OFFERED.search(before):

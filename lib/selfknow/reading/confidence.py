@@ -116,11 +116,8 @@ def _cued(text: str, start: int, end: int, scale: Scale) -> Iterator[tuple[Confi
         ):
             continue
         has_colon = bool(label and label[0].strip())
-        found = (
-            None
-            if has_colon and ":" in label[0] and not text[line_start : cue.start()].strip()
-            else _before(text, line_start, cue, end, scale)
-        )
+        opens_line = label and ":" in label[0] and not text[line_start : cue.start()].strip()
+        found = None if opens_line else _before(text, line_start, cue, end, scale)
         if not found and label:
             found = _after_label(text, label, end, scale)
         elif not found:

@@ -27,8 +27,8 @@ _SIDE = (
 )
 _SIDE_ALONE = re.compile(_SIDE)
 _LINK = re.compile(rf"(?P<sign> ?=(?!=) ?| ?\n\s{{0,4}}= ?)|,? (?:which )?{EQUALS} | ?→ ?| \| (?=[\d,]++ ?\|(?:\n|$))")
-_STARTS = re.compile(r"[(\[]{0,9}+(?:-(?=\d))?(?<![\d.,'])\d|(?<!\d)\.\d")
-_HAS_LINK = re.compile(r"[=→|]|\d,? (?:is|equal|gives|yields|makes|which)")
+_STARTS = re.compile(r"(?=[(\[\d.-])(?:[(\[]{0,9}+(?:-(?=\d))?(?<![\d.,'])\d|(?<!\d)\.\d)")
+_HAS_LINK = re.compile(r"[=→|]| (?:is|equal|gives|yields|makes|comes|results in)")
 # An expression that began earlier, in words or with a variable, is only partly seen.
 _BEGAN_EARLIER = re.compile(
     r"(?:(?:[^\n ] ?[-+]|\+|[×/÷^√⅟%!]|\bx|\b(?:plus|minus|times|by|mod|modulo|into|from|less|twice|half|double)|"
@@ -60,7 +60,7 @@ _TWO_ROWS = re.compile(r"\n[ +]*+\d[^\n=]*+\n\s{0,4}+(?:[-=]|(?:\d[.)] )?(?:tota
 
 def equations(text: str, start: int, end: int, factors: frozenset[Decimal]) -> list[Equation]:
     """In the order stated. The problem restated with a value is not among them."""
-    found = list(_chains(text, start, end, factors)) if _HAS_LINK.search(text, start, end) else []
+    found = list(_chains(text, start, end, factors))
     if text.find("(", start, end) >= 0 or text.find("←", start, end) >= 0:
         found += _annotated(text, start, end, factors)
     if text.find("multiply", start, end) >= 0 or text.find("add", start, end) >= 0:
@@ -71,8 +71,15 @@ def equations(text: str, start: int, end: int, factors: frozenset[Decimal]) -> l
 
 
 def _chains(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Iterator[Equation]:
-    at = start
-    while opening := _STARTS.search(text, at, end):
+    at, link_at = start, -1
+    while True:
+        if link_at < at:  # skip to the line of the next link, or to the line above if the link opens its own
+            if not (ahead := _HAS_LINK.search(text, at, end)):
+                return
+            link_at = ahead.start()
+            at = max(at, text.rfind("\n", at, max(at, link_at - 7)))
+        if not (opening := _STARTS.search(text, at, end)):
+            return
         written = _SIDE_ALONE.match(text, opening.start(), end)
         if not written:
             at = opening.end()

@@ -45,10 +45,11 @@ _SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+
 _BRACED = r"\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\}"
 _BOXED = re.compile(_BRACED)
 _MARKUP = re.compile(
-    r"(?=[~\\*_`${}<&#\t\r\0⁰¹²³⁴-⁹⁻\u200b\u2060\ufeff\ufe0f]|  )(?:"
+    r"(?=[~\\*_`${}<&#\x1b\t\r\0⁰¹²³⁴-⁹⁻\u200b\u2060\ufeff\ufe0f]|  )(?:"
     r"(?P<thought>\0++)"
     r"|(?P<emphasis>[ \t*_`$]++)"
     r"|(?P<struck>~~[^~\n]{1,200}+~~)"
+    r"|(?P<colour>\x1b\[[\d;]{0,20}m)"
     r"|(?P<box>\\(?:boxed|fbox) ?\{?|<(?:final[_ ]?)?answer>|<\|begin_of_box\|>|#### (?=-?\d[\d,]*+\s*+\Z))"
     r"|(?P<close></(?:final[_ ]?)?answer>|<\|end_of_box\|>)"
     r"|\\[dt]?frac\{(?P<over>[^{}]{1,99})\}\{(?P<under>[^{}]{1,99})\}"

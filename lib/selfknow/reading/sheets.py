@@ -96,10 +96,10 @@ class _Division:
             # Running prose may take several problems in one line.
             for before, pair in pairwise(_PAIR.finditer(self.text, start, end)):
                 if self._restated(pair[0], [])[1] is not None and (
-                    gap := _GAP.search(self.text, before.end(), pair.start())
+                    stop := _GAP.search(self.text, before.end(), pair.start())
                 ):
-                    yield start, gap.end()
-                    start = gap.end()
+                    yield start, stop.end()
+                    start = stop.end()
             yield start, end
 
     def _line(self, start: int, end: int, indent: int) -> None:

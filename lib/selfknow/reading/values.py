@@ -47,7 +47,7 @@ _NOT_A_VALUE = re.compile(
     r"(?:followed by|and ends|with \d+ (?:more )?digits|zero(?:e?s)\b|partial|steps?\b|(?:per ?cent|%)(?= conf)))"
     r"|[x_?]{2}|[xkmbi]\b|(?:st|nd|rd|th)\b|\(\d|[,.][x?]"
 )
-_ALONE_ON_ITS_LINE = re.compile(r" ?([1-9][0-9]*+)(?<!0{9})\n?$")
+_ALONE_ON_ITS_LINE = re.compile(rf" ?([1-9][0-9]*+)(?<!0{{9}}){BOX_END}?\.?\n?$")
 _PERCENT = re.compile(r" ?(?:%|per ?cent)")
 _FRACTION = re.compile(r" ?/ ?(\d{1,30})(?![\d,/]|\.\d| ?[-+×=])")
 _ROUGH = re.compile(
