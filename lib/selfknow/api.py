@@ -60,7 +60,7 @@ def run(
 
 def load(data: str | Path = "data/runs") -> pd.DataFrame:
     """The tidy table of every stored reply, from all runs."""
-    return trials.table(open_store(data).replies.values())
+    return trials.table(manifests.replies(open_store(data)))
 
 
 def authors(name: str) -> pd.DataFrame:

@@ -119,13 +119,27 @@ def latest(store: Store, labels: Sequence[str] = ()) -> dict[str, Run]:
             if manifest["study"] != last["study"] or left_over:
                 continue
             shards = [other["shard"] for other in chosen.setdefault(label, [])]
-            fits = manifest["shard"] and all(s and s != manifest["shard"] and s[1] == manifest["shard"][1] for s in shards)
+            fits = manifest["shard"] and all(
+                s and s != manifest["shard"] and s[1] == manifest["shard"][1] for s in shards
+            )
             if not shards or fits:
                 chosen[label].append(manifest)
         if chosen:
             parts = [[m["id"], label] for label in reversed(chosen) for m in chosen[label]]
             runs[notebook] = load(store, json.dumps(parts))
     return runs
+
+
+def replies(store: Store) -> list[Record]:
+    """Every stored reply. One to a user's question has the answer key of the last run that used it."""
+    keyed = {
+        call["key"]: _relabelled(store, call, line)
+        for lines in _plans(store).values()
+        for line in lines
+        for call in line["calls"]
+        if line["problems"][call["problems"][0]]["task"] == "questions"
+    }
+    return [keyed.get(key) or record for key, record in store.replies.items()]
 
 
 def holds(store: Store, run_id: str) -> bool:

@@ -77,16 +77,18 @@ class Prompts:
             raise unknown(f"{table.removesuffix('s')} (see data/prompts)", name, entries)
         return entries[name]
 
-    def _inherited(self, table: str, name: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
+    def _inherited(self, table: str, name: str, requests: dict[str, Any], seen: tuple[str, ...] = ()) -> dict[str, Any]:
+        """An entry over those that it is `like`. `requests` holds a task's own words for some of them."""
         if name in seen:
             raise InputError(f"In data/prompts, {table}.{name} is `like` itself.")
-        own = dict(self._entry(table, name))
-        return self._inherited(table, own.pop("like"), (*seen, name)) | own if "like" in own else own
+        own = self._entry(table, name) | ({"request": requests[name]} if name in requests else {})
+        return self._inherited(table, own.pop("like"), requests, (*seen, name)) | own if "like" in own else own
 
     def _resolve(self, condition: str, task: str, protocol: str) -> Wording:
-        entry, words = self._inherited("conditions", condition), dict(self._entry("tasks", task))
+        words = dict(self._entry("tasks", task))
+        entry = self._inherited("conditions", condition, words.get("requests", {}) if protocol == "one" else {})
         own_cues = words.pop("cues", {}) if protocol == "one" else {}
-        form = self._inherited("forms", entry.pop("form")) if "form" in entry else {}
+        form = self._inherited("forms", entry.pop("form"), {}) if "form" in entry else {}
         problem = words.pop("problem", "{question}") if protocol == "one" else "{question}"
         parts = {"problem": problem, **form, **entry}
         parts["form"] = parts.pop("text", "")

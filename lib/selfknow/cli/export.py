@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from selfknow import trials
+from selfknow import manifests, trials
 from selfknow.cli.report import labels
 from selfknow.errors import InputError, unknown
 from selfknow.report import sheets
@@ -21,7 +21,7 @@ def main(arguments: argparse.Namespace) -> int:
     known, only = sorted({record["subject"] for record in store.replies.values()}), labels(arguments.model, store)
     for label in set(only) - set(known):
         raise unknown("stored model", label, known)
-    records = [record for record in store.replies.values() if record["subject"] in (only or known)]
+    records = [record for record in manifests.replies(store) if record["subject"] in (only or known)]
     table = trials.table(sorted(records, key=lambda r: (r["subject"], r["key"])), text=arguments.transcripts)
     hidden = [*(trials.TEXT_COLUMNS.keys() - _TRANSCRIPT), *["answer"] * arguments.no_transcripts]
     table = table.drop(columns=hidden, errors="ignore")

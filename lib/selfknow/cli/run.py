@@ -17,7 +17,7 @@ from selfknow.runner import Runner
 from selfknow.store import Store
 from selfknow.study import Study
 
-_NOT_RECORDED = ("models", "data")  # they may hold an address or a path
+_NOT_RECORDED = ("models", "data", "file")  # they may hold an address or a path
 
 
 def main(arguments: argparse.Namespace) -> int:

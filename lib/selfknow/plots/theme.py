@@ -28,9 +28,9 @@ LOWEST, HIGHEST = 1e-6, 0.99  # the ends of a log-odds axis
 
 
 def panels(
-    titles: Sequence[str], *, height: float = 3.6, width: float = 7.2, **shared: Any
+    titles: Sequence[str], *, height: float = 3.6, width: float = 7.2, across: int = 2, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with one titled panel each, two to a row. pyplot never sees it, so it shows only when asked."""
+    """A figure with one titled panel each, `across` to a row. pyplot never sees it, so it shows only when asked."""
     sns.set_theme(
         context="notebook",
         style="whitegrid",
@@ -38,14 +38,14 @@ def panels(
         font_scale=0.9,
         rc={"grid.color": "#E6E6E6", "text.parse_math": False, "pdf.fonttype": 42, "legend.frameon": False},
     )
-    columns = min(len(titles), 2)
+    columns = min(len(titles), across)
     rows = -(-len(titles) // columns)
     figure = Figure(figsize=(width if columns == 1 else 9.2, height * rows), layout="constrained")
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for spare in axes[len(titles) :]:
         spare.remove()
     for ax, title in zip(axes, titles, strict=False):
-        ax.set_title(textwrap.fill(title, 48 if columns > 1 else 72), loc="left", fontsize=10.5)
+        ax.set_title(textwrap.fill(title, min(72, 96 // columns)), loc="left", fontsize=10.5 if columns < 3 else 9)
     return figure, axes[: len(titles)]
 
 
