@@ -40,13 +40,17 @@ def parser() -> argparse.ArgumentParser:
 
     probe = command("probe", "run the study on your own questions and answers")
     _table(probe, "question and answer, and optionally id, group, size and check")
+    probe.add_argument("--decimal", metavar="MARK", help="point or comma, where an answer such as 1,234 leaves it open")
     _asking(probe)
     _rendering(probe)
 
     calibration = command("calibration", "analyse your own confidences and outcomes")
     _table(calibration, "confidence and correct, and optionally model, item and group")
     calibration.add_argument("--json", action="store_true", help="print the figures, and render nothing")
-    calibration.add_argument("--scale", help="the confidences' scale, where the file leaves it open")
+    add = calibration.add_argument
+    add("--scale", help="0-1, 0-10 or 0-100, where the confidences leave it open")
+    add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), dest="parameters", help="a parameter")
+    add("--data", default="data/runs", metavar="DIR", help="the replies behind other reports (default: %(default)s)")
     _rendering(calibration)
 
     init = command("init", "lay out editable notebooks and prompts")
@@ -93,6 +97,8 @@ def _rendering(command: argparse.ArgumentParser) -> None:
 def _table(command: argparse.ArgumentParser, columns: str) -> None:
     command.add_argument("file", metavar="FILE", help=f"CSV, TSV, JSON, JSON Lines or xlsx with {columns}")
     command.add_argument("--column", action="append", default=[], metavar="ROLE=NAME", help="a header's role")
+    command.add_argument("--sheet", metavar="NAME", help="which sheet or JSON key, where several hold such a table")
+    command.add_argument("--encoding", metavar="NAME", help="such as cp1251, where the file is not UTF-8")
 
 
 def _shard(text: str) -> tuple[int, int]:

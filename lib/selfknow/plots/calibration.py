@@ -1,11 +1,16 @@
 """Reliability diagrams, and risk against coverage."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from selfknow.plots import theme
+
+_MANY = 6  # panels; more are drawn small
 
 
 def reliability(curve: pd.DataFrame) -> Figure | None:
@@ -15,7 +20,7 @@ def reliability(curve: pd.DataFrame) -> Figure | None:
         return None
     styles = theme.model_styles(curve["model"].astype(str)) if "model" in curve else {}
     titles = [f"{name} (n = {rows['n'].sum():,})".strip() for name, rows in groups]
-    figure, axes = theme.panels(titles, height=4.2, width=4.8)
+    figure, axes = _panels(titles, height=4.2, width=4.8)
     patterns = []
     for ax, (name, rows) in zip(axes, groups, strict=True):
         colour = styles[str(rows["model"].iloc[0])]["color"] if styles else theme.BLUE
@@ -27,11 +32,12 @@ def reliability(curve: pd.DataFrame) -> Figure | None:
         else:
             ax.vlines(stated, *band, color=theme.GREY, alpha=0.3, linewidth=10, label=label)
         ax.plot(stated, rows["value"], color=colour)
-        areas = 6 + 200 * rows["n"] / rows["n"].sum()
+        areas = (6 + 200 * rows["n"] / rows["n"].sum()) / (3 if len(axes) > _MANY else 1)
         ax.scatter(stated, rows["value"], areas, color=colour, zorder=3, label="observed (area: answers)")
         theme.percent_axis(ax, "x")
         theme.percent_axis(ax, "y")
         ax.set(xlabel="Stated confidence", ylabel="Share right", aspect="equal")
+        _thin_out(ax, len(axes))
         under, over = (np.average(side, weights=rows["n"]) for side in _outside_band(rows))
         patterns.append(f"{name or 'The curve'}: below the band for {under:.0%} of answers, above it for {over:.0%}.")
     legend = figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2 + (len(axes) > 1))
@@ -46,7 +52,10 @@ def risk_coverage(curve: pd.DataFrame, hue: str | None = None) -> Figure | None:
         return None
     styles = theme.model_styles(curve["model"].astype(str)) if "model" in curve else {}
     hues = [name for name, _ in _split(curve, [hue] if hue else [])]
-    figure, axes = theme.panels([name for name, _ in groups], sharey=True)
+    titles = [
+        f"{name} (n = {rows['n'].max():,})".strip() if len(groups) > 1 or not hue else name for name, rows in groups
+    ]
+    figure, axes = _panels(titles, sharey=True)
     patterns, handles = [], {}
     for ax, (title, panel) in zip(axes, groups, strict=True):
         for name, rows in _split(panel, [hue] if hue else []):
@@ -67,16 +76,29 @@ def risk_coverage(curve: pd.DataFrame, hue: str | None = None) -> Figure | None:
                 f"{', '.join(filter(None, [title, name])) or 'Overall'}: {rows['value'].iloc[-1]:.0%} of all answers "
                 f"are wrong, and {surest['value']:.0%} of the surest {surest['coverage']:.0%}."
             )
-        if len(groups) > 1 or not hue:
-            ax.set_title(f"{ax.get_title('left')} (n = {panel['n'].max():,})".strip(), loc="left", fontsize=10.5)
         theme.percent_axis(ax, "x")
         ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         ax.set(xlabel="Share of answers kept, surest first", ylabel="Share wrong (95% interval)")
+        _thin_out(ax, len(axes))
     top = min(1.0, max(0.1, curve["high"].max()))
     axes[0].set_ylim(-0.03 * top, 1.03 * top)
     if hue:
         figure.legend(handles.values(), handles, loc="outside lower center", ncols=2)
     return theme.describe(figure, "Share wrong against the share of answers kept, surest first. " + " ".join(patterns))
+
+
+def _panels(titles: list[str], **layout: Any) -> tuple[Figure, list[Axes]]:
+    return theme.panels(titles, **layout | ({"across": 4, "height": 2.6} if len(titles) > _MANY else {}))
+
+
+def _thin_out(ax: Axes, panels: int) -> None:
+    """Small panels get fewer ticks, and only the first of a row names its axes."""
+    if panels > _MANY:
+        ax.set_xticks([0, 0.5, 1])
+        ax.tick_params(labelsize=8, pad=0)
+        first = (spec := ax.get_subplotspec()) is not None and spec.is_first_col()
+        ax.set_xlabel(ax.get_xlabel() * first, fontsize=8)
+        ax.set_ylabel(ax.get_ylabel() * first, fontsize=8)
 
 
 def _outside_band(rows: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

@@ -4,10 +4,12 @@ from selfknow.stats import ranking
 from selfknow.stats.calibration import calibration, reliability
 from selfknow.stats.crossing import horizon, horizons
 from selfknow.stats.forecasts import ceiling, correlation, four_way, size_forecast, with_forecasts
+from selfknow.stats.handover import hand_over
 from selfknow.stats.judging import claim_verdicts, verdicts
 from selfknow.stats.means import gap, mean, sheet_scores, unpaired
 from selfknow.stats.paired import between_models, contrast, detectable, difference, ratio
 from selfknow.stats.ranking import risk_coverage
+from selfknow.stats.rivals import head_to_head
 from selfknow.stats.unread import best_case, outcomes
 
 auroc = best_case("outcome")(ranking.auroc)
@@ -18,14 +20,16 @@ __all__ = [
     "auroc_difference",
     "between_models",
     "calibration",
-    "claim_verdicts",
     "ceiling",
+    "claim_verdicts",
     "contrast",
     "correlation",
     "detectable",
     "difference",
     "four_way",
     "gap",
+    "hand_over",
+    "head_to_head",
     "horizon",
     "horizons",
     "mean",

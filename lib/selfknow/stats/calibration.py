@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import isotonic_regression
 
+from selfknow.stats.groups import By
+from selfknow.stats.intervals import spread
 from selfknow.stats.ranking import rank_evidence
-from selfknow.stats.scored import By, Interval, bounded_mean, cluster_codes, critical, per_group, variance_of_mean
+from selfknow.stats.scored import Interval, bounded_mean, cluster_codes, critical, per_scored_group
 
 MEASURES = ("accuracy", "mean_confidence", "brier", "auroc", "ece", "mcb", "dsc", "unc")
 BINS = 10
@@ -55,7 +57,7 @@ def calibration(
             ]
         ]
 
-    return per_group(table, by, [confidence, outcome], columns, estimate)
+    return per_scored_group(table, by, [confidence, outcome], columns, estimate)
 
 
 def reliability(
@@ -84,7 +86,9 @@ def reliability(
         counts = np.diff(sample.counts.cumsum()[shown], prepend=0)
         return list(zip(sample.levels[shown], sample.fit[shown], low, high, counts, strict=True))
 
-    return per_group(table, by, [confidence, outcome], ["confidence", "value", "band_low", "band_high", "n"], estimate)
+    return per_scored_group(
+        table, by, [confidence, outcome], ["confidence", "value", "band_low", "band_high", "n"], estimate
+    )
 
 
 def _uncertainty(accuracy: Interval) -> Interval:
@@ -169,7 +173,7 @@ class _Sample:
         soft = np.repeat(self.softened, self.counts)
         flips = 4 * np.average(soft * (1 - soft), weights=(soft - rival) ** 2 + 1e-12) / self.n
         flips *= 1 + self.correlation(soft) * ((np.bincount(self.clusters) ** 2).sum() / self.n - 1)
-        noise = np.sqrt(max(flips, variance_of_mean(gains, self.clusters) / value if value > 1e-12 else 0))
+        noise = np.sqrt(max(flips, spread(gains, self.clusters).variance / value if value > 1e-12 else 0))
         reach = noise * critical(self.cluster_count)
         shifts = noise * self.random.standard_t(self.cluster_count + 3, (8, len(optimism)))
         left = np.maximum(value - optimism, 0)

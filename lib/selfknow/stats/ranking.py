@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
-from selfknow.stats.scored import UNDEFINED, By, Interval, bounded_mean, cluster_codes, critical, per_group
+from selfknow.stats.groups import By
+from selfknow.stats.scored import NO_INTERVAL, Interval, bounded_mean, cluster_codes, critical, per_scored_group
 
 CURVE_POINTS = 100
 _PRIOR_CLUSTERS = 2  # the weight of the textbook variance beside the one seen, which is 0 at an AUROC of 0 or 1
@@ -32,7 +33,7 @@ def auroc(
     def estimate(rows: pd.DataFrame) -> list[Sequence[float]]:
         return [[*rank_evidence(rows, confidence, outcome, cluster_codes(rows, cluster), within).interval, len(rows)]]
 
-    return per_group(table, by, [confidence, outcome], ["value", "low", "high", "n"], estimate)
+    return per_scored_group(table, by, [confidence, outcome], ["value", "low", "high", "n"], estimate)
 
 
 def auroc_difference(
@@ -51,7 +52,7 @@ def auroc_difference(
         first, second = (rank_evidence(rows, column, outcome, clusters, within) for column in (a, b))
         return [[*first.minus(second), len(rows)]]
 
-    return per_group(table, by, [a, b, outcome], ["value", "low", "high", "n"], estimate)
+    return per_scored_group(table, by, [a, b, outcome], ["value", "low", "high", "n"], estimate)
 
 
 def risk_coverage(
@@ -81,7 +82,7 @@ def risk_coverage(
         ]
 
     columns = ["threshold", "coverage", "value", "low", "high", "n"]
-    return per_group(table, by, [confidence, outcome], columns, estimate)
+    return per_scored_group(table, by, [confidence, outcome], columns, estimate)
 
 
 def least_confidence(rows: pd.DataFrame, confidence: str) -> np.ndarray:
@@ -106,7 +107,7 @@ class RankEvidence:
         """Joins the two intervals by their correlation (Zou and Donner's MOVER), so their skew carries over."""
         (a, a_low, a_high), (b, b_low, b_high) = self.interval, other.interval
         if np.isnan(a - b):
-            return UNDEFINED
+            return NO_INTERVAL
         scale = np.linalg.norm(self.influence) * np.linalg.norm(other.influence)
         support = min(self.support, other.support)
         together = self.influence @ other.influence / scale * support / (support + 1) if scale > 1e-18 else 0.0
@@ -123,11 +124,11 @@ def rank_evidence(
     """DeLong's variance summed by cluster, in a score interval that follows Newcombe's variance curve."""
     right = rows[outcome].to_numpy(float) > 0.5
     if right.all() or not right.any():
-        return RankEvidence(UNDEFINED, np.zeros(0), 0)
+        return RankEvidence(NO_INTERVAL, np.zeros(0), 0)
     wins, partners = _pair_up(rows, confidence, right, within)
     pairs = partners[right].sum()
     if not pairs:
-        return RankEvidence(UNDEFINED, np.zeros(0), 0)
+        return RankEvidence(NO_INTERVAL, np.zeros(0), 0)
     value = float(wins[right].sum() / pairs)
     leverage = np.minimum(np.bincount(clusters, partners) / pairs, 0.75)
     influence = np.bincount(clusters, wins - value * partners) / pairs / np.sqrt(1 - leverage)

@@ -1,63 +1,46 @@
-"""What the calibration and ranking estimates share: rows that pair a confidence with an outcome, and their means."""
+"""What the calibration and ranking estimates share: rows that pair a confidence with an outcome."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
-By = str | Sequence[str]
+from selfknow.stats import intervals
+from selfknow.stats.groups import By, Row, clusters, complete, per_group
+
 Interval = tuple[float, float, float]  # value, low, high
-UNDEFINED: Interval = (np.nan, np.nan, np.nan)
+NO_INTERVAL: Interval = (np.nan, np.nan, np.nan)
 
 
-def per_group(
+def per_scored_group(
     table: pd.DataFrame,
     by: By,
     needed: Sequence[str],
     columns: Sequence[str],
     estimate: Callable[[pd.DataFrame], list[Sequence[float]]],
 ) -> pd.DataFrame:
-    """Applies `estimate` to the rows of each group that have every needed value."""
-    keys = [by] if isinstance(by, str) else list(by)
-    rows = []
-    if len(table):
-        for name, group in table.groupby(keys, dropna=False, observed=True) if keys else [((), table)]:
-            rows += [[*name, *row] for row in estimate(group.dropna(subset=list(needed)))]
-    found = pd.DataFrame(rows, columns=[*keys, *columns])
-    return found if rows else found.astype(dict.fromkeys(columns, float))
+    """`per_group` on the rows that have every needed value. A group with none still gets its turn."""
+
+    def named(rows: pd.DataFrame) -> list[Row]:
+        return [dict(zip(columns, row, strict=True)) for row in estimate(complete(rows, *needed))]
+
+    found = per_group(table, by, named, columns)
+    return found if len(found) else found.astype(dict.fromkeys(columns, float))
 
 
 def cluster_codes(rows: pd.DataFrame, cluster: str | None) -> np.ndarray:
-    """Numbers the clusters from 0. A row without one is its own."""
-    if cluster not in rows:
+    """Numbers the clusters that one column names, from 0. A row without one is its own."""
+    if cluster not in rows or rows[cluster].isna().all():
         return np.arange(len(rows))
-    codes, names = pd.factorize(rows[cluster], sort=True)
-    alone = codes < 0
-    codes[alone] = len(names) + np.arange(alone.sum())
-    return codes
+    return clusters(pd.DataFrame({"cluster": rows[cluster]})).astype(np.int64)
 
 
-def critical(clusters: float) -> float:
-    """How many standard errors make 95%. Intervals here add a prior, which is worth a few degrees of freedom."""
-    return float(stdtrit(clusters + 3, 0.975))
+def critical(count: float) -> float:
+    """The standard errors that make 95%, for so many clusters and a prior that is worth a few more."""
+    return intervals.critical(count + 3)
 
 
-def variance_of_mean(values: np.ndarray, clusters: np.ndarray) -> float:
-    """Cluster-robust, and corrected for the pull of each cluster on the mean. 0 for a single cluster."""
-    totals = np.bincount(clusters, values - values.mean())
-    others = len(values) - np.bincount(clusters)
-    return float((totals**2 / np.maximum(others, 1)).sum() / len(values))
-
-
-def bounded_mean(values: np.ndarray, clusters: np.ndarray) -> Interval:
-    """The mean of values from 0 to 1, with Wilson's interval at the number of coin flips that vary as much."""
-    mean = float(values.mean())
-    count = np.count_nonzero(np.bincount(clusters))
-    spread = mean * (1 - mean)
-    # One made-up cluster keeps the interval open when the real ones happen to agree. A lone one is all or nothing.
-    prior = spread / np.sqrt(count * len(values)) if count > 1 else spread
-    variance = (variance_of_mean(values, clusters) * (count - 1) + prior) / count
-    pull = critical(count) ** 2 * (variance / spread if spread > 1e-12 else 1 / count)
-    centre, half = mean + pull / 2, np.sqrt(pull * spread + pull**2 / 4)
-    return mean, min(mean, max(0.0, (centre - half) / (1 + pull))), max(mean, min(1.0, (centre + half) / (1 + pull)))
+def bounded_mean(values: np.ndarray, cluster: np.ndarray) -> Interval:
+    """The mean of values from 0 to 1, with the interval that `stats.mean` gives."""
+    found = intervals.spread(values, cluster)
+    return found.value, *intervals.wilson(found, intervals.is_binary(values))

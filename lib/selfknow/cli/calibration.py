@@ -1,0 +1,48 @@
+"""`selfknow calibration`: a user's confidences and outcomes, as figures or as the report `your_results`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from selfknow import own, tables
+from selfknow.cli.arguments import value_of
+from selfknow.errors import InputError, unknown
+
+
+def main(arguments: argparse.Namespace) -> int:
+    flags = {"columns": arguments.column, **{n: getattr(arguments, n) for n in ("encoding", "sheet", "scale")}}
+    reading = {name: value for name, value in flags.items() if value}
+    if arguments.json and arguments.parameters:
+        raise InputError("-p sets parameters of the report, and --json renders none.")
+    results = own.results(arguments.file, **reading)
+    for note in results.notes:
+        print(f"{results.name}: {note}", file=sys.stderr)
+    if not arguments.json:
+        return _render(results, reading, arguments)
+    scores = own.summary(results.rows)
+    print(json.dumps(scores.astype(object).where(scores.notna(), None).to_dict("records"), indent=1, allow_nan=False))
+    return 0
+
+
+def _render(results: tables.Results, reading: dict[str, Any], arguments: argparse.Namespace) -> int:
+    from selfknow.cli import report
+    from selfknow.report import folder, notebooks
+    from selfknow.store import Store
+
+    path, file = notebooks.find("your_results"), Path(own.located(arguments.file)).expanduser()  # type: ignore[arg-type]
+    if not file.is_file():
+        raise InputError("A report needs a file that can be read twice, and not a pipe. Save it, or give --json.")
+    defaults = {name: value for name, value in notebooks.parameters(path).items() if name not in ("file", "reading")}
+    for name in dict(arguments.parameters).keys() - defaults.keys():
+        raise unknown("parameter", name, defaults)
+    given = {
+        name: text if name == "reference" else value_of(text, defaults[name]) for name, text in arguments.parameters
+    }
+    own.tolerated(given.get("tolerated"))
+    if "reference" in given and given["reference"] not in (models := list(results.rows["model"].dropna().unique())):
+        raise unknown("reference model", given["reference"], models)
+    folder.check(arguments.reports)
+    given |= {"file": str(file.resolve()), "reading": reading}
+    return report.publish({path: None}, Store(arguments.data), arguments, {path: given})
