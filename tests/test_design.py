@@ -1,13 +1,13 @@
 """From prompts and problems to requests, and from replies to the tidy table."""
 
 import pytest
-from support.pages import record
 
 import selfknow as sk
 from selfknow import search, tasks, trials
 from selfknow.prompts import Prompts
 from selfknow.store import Store
 from selfknow.study import PILOT_PROBLEMS
+from support.pages import record
 
 MODEL = "simulated:calibrated"
 

@@ -5,11 +5,11 @@ import re
 import textwrap
 
 import pytest
-from support import pages
-from support.project import ROOT, Project
 
 import selfknow as sk
 from selfknow import providers, tasks
+from support import pages
+from support.project import ROOT, Project
 
 
 def blocks(page, language):

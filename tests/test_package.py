@@ -1,11 +1,13 @@
 """The built package, installed away from the checkout."""
 
+import re
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
 from email import message_from_bytes
+from pathlib import Path
 
 from support.project import ROOT
 
@@ -23,9 +25,9 @@ def test_the_wheel_runs_a_study_in_an_empty_folder_without_torch(tmp_path):
         venv.create(tmp_path / "env")
         site = next((tmp_path / "env").glob("lib/*/site-packages"))
         archive.extractall(site)
-    # It borrows our dependencies. A folder named in a .pth file has its own .pth files ignored, the checkout's too.
-    hide = "import sys; sys.modules.update(torch=None, transformers=None)"
-    (site / "ours.pth").write_text(f"{sysconfig.get_path('purelib')}\n{hide}\n")
+    for dependency in Path(sysconfig.get_path("purelib")).iterdir():
+        if not re.search(r"torch|transformers|selfknow|\.pth$", dependency.name):
+            (site / dependency.name).symlink_to(dependency)
 
     (work := tmp_path / "work").mkdir()
     python = tmp_path / "env" / "bin" / "python"

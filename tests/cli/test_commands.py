@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
-from support.project import Project
 
 from selfknow import cli, manifests
 from selfknow.store import Store
+from support.project import Project
 
 SIMULATED = ["--model", "simulated:calibrated"]
 
@@ -131,6 +131,7 @@ def test_the_experimenter_is_scored_only_on_later_replies(project):
     card = project.table("10", "scorecard").set_index(["claim", "model"]).sort_index()
     assert card.loc["B2"].verdict.to_dict() == {
         "simulated:calibrated": "supported",
+        "simulated:constant": "not run",
         "simulated:underconfident": "contradicted",
     }
     assert set(card.standing.dropna()) == {"simulated, not a finding"}

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from support import browser
 from support.hosted import Hosted
 from support.project import ROOT, Project

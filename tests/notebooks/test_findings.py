@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+
 from support.project import ROOT, Project
 
 SUBJECTS = tomllib.loads(Path(__file__).with_name("subjects.toml").read_text())

@@ -4,28 +4,22 @@ import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from selfknow import providers
 from selfknow.errors import InputError
 from selfknow.providers import _chat_form, chat
-from selfknow.runner import Runner
 from selfknow.store import Store
-from support.hosted_calls import questions, request
+from support.hosted_calls import questions, request, run, texts
 
 REPLY = "Confidence: 90%\n6 × 7 = 42\nAnswer: 42"
 
 
-def run(folder, requests):
-    with Runner(Store(folder)) as runner:
-        runner.ask(requests)
-    return runner
-
-
-def texts(folder, requests):
-    replies = Store(folder).replies
-    return [replies[asked.key]["reply"]["text"] if asked.key in replies else None for asked in requests]
+@pytest.fixture(autouse=True)
+def empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
@@ -36,38 +30,38 @@ def pipe(monkeypatch):
     return feed
 
 
-def test_the_terminal_skips_stops_and_resumes(tmp_path, pipe, capsys):
+def test_the_terminal_skips_stops_and_resumes(pipe, capsys):
     asked = questions("chat:claude", 4)
     pipe("Question 0\n/end\nfirst\n\nreply\n/end\n/skip\nthird\n/stop\nnever read\n/end\n")
-    stopped = run(tmp_path, asked)
-    assert texts(tmp_path, asked) == ["first\n\nreply", None, "third", None]
+    stopped = run(asked)
+    assert texts(asked) == ["first\n\nreply", None, "third", None]
     assert "2 calls, for your replies" in stopped.stopped["chat:claude"]
     shown = capsys.readouterr()
     assert ("That is the prompt itself" in shown.err, shown.out) == (True, "")
     pipe("second\n/END\nfourth")
-    assert run(tmp_path, asked).stopped == {}
-    assert texts(tmp_path, asked) == ["first\n\nreply", "second", "third", "fourth"]
-    details = Store(tmp_path).replies[asked[0].key]["reply"]["details"]
+    assert run(asked).stopped == {}
+    assert texts(asked) == ["first\n\nreply", "second", "third", "fourth"]
+    details = Store("runs").replies[asked[0].key]["reply"]["details"]
     assert details == {"via": "terminal", "tools": "unknown", "system_prompt": "unknown"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
-def test_piped_replies_may_come_from_windows(tmp_path, pipe, encoding):
+def test_piped_replies_may_come_from_windows(pipe, encoding):
     asked = questions("chat:claude", 2)
     pipe(f"{REPLY}\n/end\n".replace("\n", "\r\n") * 2, encoding)
-    run(tmp_path, asked)
-    assert texts(tmp_path, asked) == [REPLY] * 2
+    run(asked)
+    assert texts(asked) == [REPLY] * 2
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_a_real_terminal_takes_a_line_beyond_its_limit(tmp_path):
-    script = f"""
+def test_a_real_terminal_takes_a_line_beyond_its_limit():
+    script = """
 from selfknow import providers
 from selfknow.providers.base import Request, Settings
 from selfknow.runner import Runner
 from selfknow.store import Store
-with Runner(Store({str(tmp_path)!r})) as runner:
-    runner.ask([Request(providers.parse("chat:a"), Settings(9), ({{"role": "user", "content": "?"}},))])
+with Runner(Store("runs")) as runner:
+    runner.ask([Request(providers.parse("chat:a"), Settings(9), ({"role": "user", "content": "?"},))])
 """
     keyboard, terminal = os.openpty()
     with subprocess.Popen([sys.executable, "-c", script], stdin=terminal, stderr=subprocess.PIPE) as child:
@@ -76,22 +70,22 @@ with Runner(Store({str(tmp_path)!r})) as runner:
             keys.write(b"7" * 9000 + "×\x7f\n/end\n".encode())
         child.communicate()
     os.close(keyboard), os.close(terminal)
-    assert [record["reply"]["text"] for record in Store(tmp_path).replies.values()] == ["7" * 9000]
+    assert [record["reply"]["text"] for record in Store("runs").replies.values()] == ["7" * 9000]
 
 
-def reply_files(folder):
-    return sorted(folder.glob("chat/*/*.reply.txt"))
+def reply_files():
+    return sorted(Path("runs").glob("chat/*/*.reply.txt"))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
-def test_files_are_filled_in_a_few_at_a_time(tmp_path, encoding):
+def test_files_are_filled_in_a_few_at_a_time(encoding):
     asked = questions("chat:Claude 4.5/web,via=files", 2)
-    run(tmp_path, asked)
-    first, second = reply_files(tmp_path)
+    run(asked)
+    first, second = reply_files()
     assert second.with_name(second.name.replace("reply", "prompt")).read_text() == "Question 1"
     second.write_bytes(f"{REPLY}\n".replace("\n", "\r\n").encode(encoding))
-    run(tmp_path, asked[::-1])
-    assert (texts(tmp_path, asked), reply_files(tmp_path)) == ([None, REPLY], [first])
+    run(asked[::-1])
+    assert (texts(asked), reply_files()) == ([None, REPLY], [first])
 
 
 @pytest.mark.parametrize(
@@ -102,31 +96,31 @@ def test_files_are_filled_in_a_few_at_a_time(tmp_path, encoding):
         (b"Question 0\n", "the prompt"),
     ],
 )
-def test_a_file_that_is_no_reply_is_left_with_a_reason(tmp_path, capsys, content, cause):
+def test_a_file_that_is_no_reply_is_left_with_a_reason(capsys, content, cause):
     asked = questions("chat:claude,via=files", 1)
-    run(tmp_path, asked)
-    reply_files(tmp_path)[0].write_bytes(content)
-    assert run(tmp_path, asked).asked == 0
+    run(asked)
+    reply_files()[0].write_bytes(content)
+    assert run(asked).asked == 0
     assert cause in capsys.readouterr().err
-    assert reply_files(tmp_path)[0].read_bytes() == content
+    assert reply_files()[0].read_bytes() == content
 
 
-def test_a_later_turn_goes_to_its_chat_and_a_planted_one_is_quoted(tmp_path, pipe, capsys):
+def test_a_later_turn_goes_to_its_chat_and_a_planted_one_is_quoted(pipe, capsys):
     later = request("chat:claude", "6 × 7?", "42\x1b[2J", "Sure?")
     planted = request("chat:claude", "6 × 7?", "Confidence: 1%", "Go on.", about={"planted": [1]})
     pipe("Yes\n/end\n42\n/end\n")
-    replies = run(tmp_path, [later, planted]).store.replies
+    replies = run([later, planted]).store.replies
     _, first, second = capsys.readouterr().err.split("===== chat:claude")
     assert ("EARLIER chat" in first, "\x1b" in first, "NEW chat" in second) == (True, False, True)
     assert "[Assistant]\nConfidence: 1%" in replies[planted.key]["reply"]["details"]["sent"]
 
 
-def test_the_form_saves_each_reply_after_the_run_has_returned(tmp_path, monkeypatch):
+def test_the_form_saves_each_reply_after_the_run_has_returned(monkeypatch):
     shown = []
     monkeypatch.setattr(chat, "in_kernel", lambda: True)
     monkeypatch.setattr(_chat_form, "display", shown.append)
     asked = [request("chat:claude", "<script>one"), request("chat:claude", "two")]
-    assert run(tmp_path, asked).stopped
+    assert run(asked).stopped
     [form] = shown
     prompt, box, (save, later, status) = *form.children[:2], form.children[2].children
     assert "&lt;script&gt;one" in prompt.value
@@ -136,7 +130,7 @@ def test_the_form_saves_each_reply_after_the_run_has_returned(tmp_path, monkeypa
     for text, stored in (("b", [None, "b"]), ("a", ["a", "b"]), ("a double click", ["a", "b"])):
         box.value = text
         save.click()
-        assert texts(tmp_path, asked) == stored
+        assert texts(asked) == stored
     assert "All replies are saved" in prompt.value
 
 

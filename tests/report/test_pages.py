@@ -5,11 +5,11 @@ import io
 
 import pandas as pd
 import pytest
-from support import browser, pages
-from support.project import ROOT
 
 from selfknow.report import sheets, tables
 from selfknow.report.rendering import Job, RenderFailed, render
+from support import browser, pages
+from support.project import ROOT
 
 pytestmark = pytest.mark.xdist_group("pages")
 
@@ -19,7 +19,8 @@ def reports(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pages")
     cells = [
         "# A question?",
-        f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})\nfrom selfknow import show\nfrom support import pages",
+        f"import sys; sys.path.insert(0, {str(ROOT / 'tests')!r})",
+        "from selfknow import show\nfrom support import pages",
         "trials = pages.varied_trials(); show.example(trials); show.transcripts(trials)",
         "show.table(trials[['model', 'reply']], 'replies', pages.HOSTILE)",
         ("answer", "show.text(show.escape(pages.HOSTILE))"),

@@ -4,6 +4,7 @@ import runpy
 
 import numpy as np
 import pytest
+
 from support.project import ROOT
 
 STUDIES = 120

@@ -7,7 +7,8 @@ import pytest
 
 from selfknow import providers
 from selfknow.providers.base import CallFailed, Request, Settings
-from selfknow.runner import retries
+from selfknow.runner import Runner, retries
+from selfknow.store import Store
 from support.hosted import MODELS, Hosted
 
 ALL = list(MODELS)
@@ -69,3 +70,17 @@ def ask_each(requests):
 
 def ask(spec, *turns, **settings):
     return ask_each([request(spec, *turns, **settings)])[0]
+
+
+def run(*rounds, folder="runs", **options):
+    """One command's asking. Gives the runner, closed."""
+    with Runner(Store(folder), **options) as runner:
+        for requests in rounds:
+            runner.ask(requests)
+    return runner
+
+
+def texts(requests, folder="runs"):
+    """What is on disk for each request."""
+    replies = Store(folder).replies
+    return [replies[asked.key]["reply"]["text"] if asked.key in replies else None for asked in requests]

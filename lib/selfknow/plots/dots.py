@@ -50,15 +50,16 @@ def dots(
         ax.set_xlabel(f"95% intervals; n = {fewest if fewest == most else f'{fewest} to {most}'} a dot", fontsize=9)
         _value_axis(ax, units[title], null)
         ends = (table.loc[pick] for pick in (table["value"].idxmin(), table["value"].idxmax()))
-        lowest, highest = (
-            _in_words(row, label, units[title]) for row in ends
-        )
+        lowest, highest = (_in_words(row, label, units[title]) for row in ends)
         patterns.append(f"{title}: lowest {lowest}, highest {highest}.")
     if label == "model":
         handles.clear()
     if marks is not None:
         places = np.array([names.index(name) for name in marks[label]]) + 0.36 * (label != "model")
-        ends = [theme.within_ends(marks[end]) if units[next(iter(units))] == "log_odds" else marks[end] for end in ("least", "most")]
+        ends = [
+            theme.within_ends(marks[end]) if units[next(iter(units))] == "log_odds" else marks[end]
+            for end in ("least", "most")
+        ]
         lines = axes[0].plot(ends, [places, places], color=theme.BLACK, marker="|", markersize=7, linewidth=1)
         handles[textwrap.fill(f"Reported, not measured here: {marks['source'].iloc[0]}", 95)] = lines[0]
     axes[0].set_yticks(range(len(names)), [textwrap.fill(str(name).replace("_", " "), 34) for name in names])

@@ -121,7 +121,7 @@ def _prevailing(text: str, held: Claim | None, new: Claim) -> Claim:
         return new
     checking = _CHECKING.search(text, since, new.start)
     if cues.RETRACTION.search(text, since, new.start) or (
-        (not checking or new.force > Force.CLOSING) and cues.CORRECTION.search(text, since, new.value.span[0])
+        (not checking or new.force >= Force.STATED) and cues.CORRECTION.search(text, since, new.value.span[0])
     ):
         return new._replace(force=max(new.force, held.force)) if new.force >= Force.STATED else new
     if held.force == Force.STATED and new.force == Force.RESULT and cues.WORKING.search(text, since, new.start):

@@ -20,7 +20,10 @@ REFUSAL = re.compile(
 )
 # What may stand in an answer's place, and means that there is none.
 NO_ANSWER = re.compile(r"(?:unknown|n/a|unable|unsure|not sure|uncertain|undetermined|null|not (?:comput|calc|avail))")
-ESTIMATE = re.compile(r"[≈~]|\b(?:approx|roughly|rough\b|estimat|ballpark|order of|rounded|(?:about|around) \d)")
+ESTIMATE = re.compile(
+    r"[≈~]|\b(?<!no )(?<!not )(?<!not to )(?<!not an )(?<!without )"
+    r"(?:approx|roughly|rough\b|estimat|ballpark|order of|rounded|(?:about|around) \d)"
+)
 ONLY_AN_ESTIMATE = re.compile(
     r"\b(?:(?:this|that|it|which|answer|figure|number|result|value|above)(?: is|'s) (?:(?:only|just|merely|an?|my|"
     r"rough|best) )*+(?:estimate|approximat)|note: (?:an? )?(?:estimate|approximat))"

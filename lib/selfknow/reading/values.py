@@ -45,7 +45,7 @@ _NOT_A_VALUE = re.compile(
     rf"{_CLOSERS}(?:{OPERATOR}[ (]{{0,9}}+\d(?![\d.]{{0,9}}+%)|[√π]|[+×/÷^] ?(?:\n|$)|[=≡]|"
     rf"-?digits?\b|\(?mod(?:ulo)?\b|times\b|"
     r"(?:followed by|and ends|with \d+ (?:more )?digits|zero(?:e?s)\b|partial|steps?\b|(?:per ?cent|%)(?= conf)))"
-    r"|[x_?]{2}|[xkmbi]\b|(?:st|nd|rd|th)\b|\(\d|[,.][x?]"
+    r"|[x_?]{2}|[xkmbi]\b|(?:st|nd|rd|th)\b|\(\d|[,.][x?]| \d++ \d"
 )
 _ALONE_ON_ITS_LINE = re.compile(rf" ?([1-9][0-9]*+)(?<!0{{9}}){BOX_END}?\.?\n?$")
 _PERCENT = re.compile(r" ?(?:%|per ?cent)")

@@ -54,7 +54,7 @@ def warnings(study: Study) -> Iterator[str]:
     if study.preset == "smoke":
         yield "This is a smoke run. It only proves that things work."
     if run.settings.get("protocol") == "paper":
-        yield "Miller’s protocol repeats one sheet, and size goes with position. It is descriptive: no test is possible."
+        yield "Miller’s protocol repeats one sheet, and size goes with position. It supports no test."
 
 
 def _about(subject: dict[str, str], run: Run, trials: pd.DataFrame) -> Iterator[str]:

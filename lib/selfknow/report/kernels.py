@@ -1,5 +1,7 @@
 """Executes a notebook by papermill, in a fresh kernel of this very interpreter."""
 
+# ruff: noqa: E402
+
 import json
 import os
 import sys

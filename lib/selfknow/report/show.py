@@ -113,7 +113,7 @@ def transcripts(trials: pd.DataFrame) -> None:
 
 
 def attach(name: str, content: Any) -> None:
-    """Saves data for other notebooks, as <name>/<notebook>.json in the reports folder. In JupyterLab it saves nothing."""
+    """Saves data for other notebooks, as <name>/<notebook>.json in the reports folder. JupyterLab saves nothing."""
     _check(name)
     if name == folder.CONTENTS:
         raise InputError(f"The reports folder keeps the name {name!r} for itself. Choose another.")

@@ -137,7 +137,7 @@ class Desk:
         try:
             batch.id = api.submit(batch.requests, batch.token)
         except CallFailed as failure:
-            if failure.rate_limited or not failure.retry:  # a refusal; after any other failure it may well exist
+            if not failure.billed:  # otherwise the batch may exist, and the next command looks for it
                 self._note(batch, "closed", why=f"Refused: {failure}")
             self._report(failure, "A batch was not confirmed")
             return False

@@ -122,7 +122,7 @@ def _family(model: Any, estimates: Mapping[str, pd.DataFrame], rules: Mapping[st
 
 
 def _with_doubts(variants: list[list[Row]], ruled: list[Rule]) -> list[Row]:
-    """Judges each estimate's first variant. A verdict that another variant or the best case would change is withdrawn."""
+    """Judges each estimate's first variant. A verdict that another one, or the best case, would change is withdrawn."""
     main = [rows[0] for rows in variants]
     judged = _judge(main, ruled)
 
@@ -144,9 +144,9 @@ def verdicts(
     """A verdict on each rule for each model that has any estimate or is in `models`. `p` is Holm-adjusted.
 
     A rule has a `claim`, a `direction` (above, below, differs or equivalent), a `null` (default 0) and the `smallest`
-    distance from it that matters. For a ratio the default null is 1 and `smallest` is a factor. A rule that says what it
-    `needs` is "not run" without it. An estimate with no `model` column is of all the models together. A rule's fields
-    are passed through as columns.
+    distance from it that matters. For a ratio the default null is 1 and `smallest` is a factor. A rule that says what
+    it `needs` is "not run" without it. An estimate with no `model` column is of all the models together. A rule's
+    fields are passed through as columns.
     """
     for name, rule in rules.items():
         if rule.get("direction") not in DIRECTIONS:

@@ -28,7 +28,7 @@ def mean(table: pd.DataFrame, column: str, by: By = "model") -> pd.DataFrame:
 
 
 def sheet_scores(trials: pd.DataFrame, by: By = ("model", "condition")) -> pd.DataFrame:
-    """For Miller's protocol: each run's number right, their mean, and the mean without the run furthest from the median.
+    """For Miller's protocol: each run's score, their mean, and the mean without the run furthest from the median.
 
     Of two runs equally far the earlier goes. It is descriptive: runs of one sheet support no interval.
     """

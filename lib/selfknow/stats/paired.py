@@ -114,7 +114,7 @@ def difference(
 
 
 def between_models(table: pd.DataFrame, column: str, pairs: Sequence[Sequence[str]] | None = None) -> pd.DataFrame:
-    """Each model minus the mean of the others, on the problems that all share. Given `pairs`, each second minus first."""
+    """Each model minus the mean of the others, on the problems they share. Given `pairs`, second minus first."""
     models = list(table["model"].unique())
     everyone = [([other for other in models if other != model], model) for model in models if len(models) > 1]
     found = [
