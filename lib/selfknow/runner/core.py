@@ -41,12 +41,8 @@ class Runner:
         if shards < 1:
             raise InputError(f"The number of shards must be at least 1, not {shards}.")
         self.store = store
-        self._budget_given, self._concurrency, self._batch, self._shards = (
-            budget is not None,
-            concurrency,
-            batch,
-            shards,
-        )
+        self._budget_given = budget is not None
+        self._concurrency, self._batch, self._shards = concurrency, batch, shards
         self._ledger = Ledger(store, (DEFAULT_BUDGET if budget is None else budget) / shards)
         self._live = Live()
         self._loaded: dict[str, tuple[Subject, BulkClient]] = {}  # at most one a provider
@@ -89,11 +85,6 @@ class Runner:
     def interrupted(self) -> bool:
         """Ctrl-C, SIGTERM or a failed write has ended all asking."""
         return self._interruption is not None
-
-    @property
-    def waiting(self) -> bool:
-        """Replies are due from a batch or from a person."""
-        return any(key not in self.store.replies for key in self._outstanding)
 
     @property
     def stopped(self) -> dict[str, str]:

@@ -30,7 +30,8 @@ class Lane:
     async def ask(self, requests: Sequence[Request]) -> None:
         queue = deque(requests)
         async with asyncio.TaskGroup() as workers:
-            workers.create_task(self._work(queue))
+            first = workers.create_task(self._work(queue))
+            first.add_done_callback(lambda _: self._first_call_ended.set())  # it may end without making a call
             await _until(self._first_call_ended, self._policy.head_start)
             for _ in range(min(self._gate.most - 1, len(queue))):
                 workers.create_task(self._work(queue))
