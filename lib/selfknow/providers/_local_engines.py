@@ -32,6 +32,7 @@ class Shared:
     """Each pass reads new prompts and extends every running reply. Rows join in order as others end."""
 
     name = "shared"
+    _pool: Pool
 
     def __init__(self, model: PreTrainedModel) -> None:
         model.set_attn_implementation(_local_attention.NAME)

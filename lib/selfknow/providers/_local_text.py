@@ -88,7 +88,7 @@ class Format:
         """Where each token begins in `whole`, then the end. A character of several tokens goes to its last."""
         bounds = [0]
         for count in range(1, len(tokens) + 1):
-            agreed = os.path.commonprefix([self._after(before, tokens[:count]), whole])
+            agreed = os.path.commonprefix([self._after(before, tokens[:count]), whole])  # noqa: RUF071 (texts, not paths)
             bounds.append(max(bounds[-1], len(agreed)))
         return bounds
 
