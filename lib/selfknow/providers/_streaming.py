@@ -8,8 +8,6 @@ from contextlib import aclosing
 from dataclasses import dataclass, replace
 from typing import Any
 
-import httpx2
-
 from selfknow.errors import InputError
 from selfknow.providers._failures import ServiceError, UnusableReplyError, as_service_error, failure
 from selfknow.providers._keys import find_access
@@ -120,12 +118,6 @@ def _refused_part(error: Exception, plan: Plan, last_level: bool) -> str | None:
 
 def with_level(reply: Reply, level: str) -> Reply:
     return replace(reply, details={**reply.details, "effort": level}) if level else reply
-
-
-def http_settings() -> Json:
-    """No limit on connections or reading time: the runner sets the first, and `StreamingClient` the second."""
-    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
-    return {"limits": limits, "timeout": httpx2.Timeout(None, connect=20)}
 
 
 async def post_events(sdk: Any, stream_class: Any, path: str, body: Json) -> AsyncGenerator[list[Json]]:

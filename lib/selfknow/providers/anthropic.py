@@ -15,6 +15,7 @@ from selfknow.providers._batches import (
     row_id,
     split_row_id,
 )
+from selfknow.providers._connections import Connections
 from selfknow.providers._failures import ServiceError
 from selfknow.providers._keys import Access, find_access
 from selfknow.providers._streaming import Json, Plan
@@ -155,7 +156,7 @@ class _Client(streaming.StreamingClient):
         super().__init__(subject)
         import anthropic
 
-        http = anthropic.DefaultAsyncHttpxClient(**streaming.http_settings())
+        http = Connections(anthropic.DefaultAsyncHttpxClient)
         self._sdk = anthropic.AsyncAnthropic(**_sdk_settings(self.access), http_client=http)
         self._stream_class = anthropic.AsyncStream[object]
 

@@ -10,6 +10,7 @@ import httpx2
 
 from selfknow.errors import unknown
 from selfknow.providers import _streaming as streaming
+from selfknow.providers._connections import Connections
 from selfknow.providers._keys import find_access
 from selfknow.providers._streaming import Json, Plan, Token
 from selfknow.providers.base import CallFailed, Client, Finish, Reply, Request, Subject
@@ -129,7 +130,7 @@ class _Client(streaming.StreamingClient):
             default_headers={"Authorization": f"Basic {login}" if login else f"Bearer {key}"},
             default_query=dict(parse_qsl(url.query)),
             max_retries=0,
-            http_client=openai.DefaultAsyncHttpxClient(**streaming.http_settings(), event_hooks=hooks),
+            http_client=Connections(openai.DefaultAsyncHttpxClient, event_hooks=hooks),
         )
         self._stream_class = openai.AsyncStream[object]
         self._cap_field = subject.options.get("cap_field", OPTIONS["cap_field"])

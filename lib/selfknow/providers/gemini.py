@@ -6,10 +6,9 @@ from contextlib import aclosing
 from datetime import datetime
 from typing import Any
 
-import httpx2
-
 from selfknow.providers import _streaming as streaming
 from selfknow.providers._batches import TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
+from selfknow.providers._connections import Connections
 from selfknow.providers._keys import Access, find_access
 from selfknow.providers._streaming import Json, Plan, Token
 from selfknow.providers.base import Client, Finish, Reply, Request, Subject
@@ -147,7 +146,7 @@ class _Client(streaming.StreamingClient):
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
         # Without a client of ours the SDK prefers aiohttp, where installed, and then retries on its own.
-        self._http = httpx2.AsyncClient(**streaming.http_settings())
+        self._http = Connections()
         self._sdk = _sdk(self.access, httpx_async_client=self._http)
 
     def levels(self, request: Request) -> list[str]:

@@ -8,6 +8,7 @@ from datetime import datetime
 from selfknow.errors import InputError
 from selfknow.providers import _streaming as streaming
 from selfknow.providers._batches import CLOCK_SLACK, TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
+from selfknow.providers._connections import Connections
 from selfknow.providers._failures import ServiceError
 from selfknow.providers._keys import find_access
 from selfknow.providers._streaming import Json, Plan
@@ -134,7 +135,7 @@ class _Client(streaming.StreamingClient):
         super().__init__(subject)
         import openai
 
-        http = openai.DefaultAsyncHttpxClient(**streaming.http_settings())
+        http = Connections(openai.DefaultAsyncHttpxClient)
         self._sdk = openai.AsyncOpenAI(
             api_key=self.access.key, base_url=self.access.url, max_retries=0, http_client=http
         )
