@@ -3,10 +3,12 @@
 import pytest
 
 import selfknow as sk
-from selfknow import search, tasks, trials
+from selfknow import manifests, search, tasks, trials
 from selfknow.prompts import Prompts
+from selfknow.report import account
 from selfknow.store import Store
 from selfknow.study import PILOT_PROBLEMS
+from selfknow.tasks import multiplication
 from support.pages import record
 
 MODEL = "simulated:calibrated"
@@ -121,3 +123,23 @@ def test_a_bad_forecast_is_refused_before_any_call(tmp_path, entry, message):
     with pytest.raises(sk.InputError, match=message):
         sk.run(MODEL, sk.multiplication(2))
     assert not (tmp_path / "data/runs").exists()
+
+
+def test_a_report_warns_of_two_wordings_and_two_served_versions(tmp_path):
+    def ask(model):
+        study = sk.Study("mine")
+        # For a square, swapping the factors gives the very request of another condition.
+        square = multiplication.of_factors(36, 36)
+        study.design(lambda _: (yield sk.calls([square], ["vanilla", "swapped", "rigor"], fill=square.detail)))
+        sk.run(model, study)
+        study.run = manifests.latest(Store("data/runs"), ["simulated:constant", model])["mine"]
+        return study
+
+    assert not ask("simulated:constant").run.reworded
+    (tmp_path / "data/prompts").mkdir()
+    (tmp_path / "data/prompts/mine.toml").write_text('[cues]\nrigor = "Check it all."')
+    study = ask(MODEL)
+    study.run.replies[0]["reply"]["served"] = "another"
+    warnings = " ".join(account.warnings(study))
+    assert "different words under rigor." in warnings
+    assert "more than one version" in warnings

@@ -135,9 +135,15 @@ class Conductor:
                 model = Model(subject.label, subject.provider, others, pilot and subject.provider != "chat", stored)
                 for name, (function, adaptive) in study.designs.items():
                     # An adaptive design goes whole to one shard.
-                    shard, absent = self.shard, (lambda: (yield from ()))
+                    shard = self.shard
                     elsewhere = shard and adaptive and design.shard_of(shard[1], subject.label, name) != shard[0]
-                    yield _Thread(study, subject, model, absent() if elsewhere else function(model), adaptive, shard)
+                    yield _Thread(
+                        study, subject, model, _no_rounds() if elsewhere else function(model), adaptive, shard
+                    )
+
+
+def _no_rounds() -> Rounds:
+    yield from ()
 
 
 def subjects_of(specs: str | Sequence[str]) -> list[Subject]:

@@ -43,7 +43,8 @@ def chances(store: Store, trials: pd.DataFrame) -> pd.Series:
     first: dict[tuple[str, str], str] = {}
     for reply in store.replies.values():
         subject = (reply["subject"], reply["about"]["problems"][0]["task"])
-        first[subject] = min(first.get(subject, reply["time"]), reply["time"])
+        if subject not in first or reply["time"] < first[subject]:
+            first[subject] = reply["time"]
     found = pd.Series(np.nan, index=trials.index)
     for line in store.records("experimenter"):
         model, task, sizes, percent = (line["forecast"][name] for name in _FIELDS)

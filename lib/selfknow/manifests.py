@@ -39,6 +39,7 @@ class Run:
     failures: list[Record] = field(default_factory=list)
     missing: int = 0  # planned calls without a reply
     partial: bool = False
+    reworded: set[str] = field(default_factory=set)  # conditions whose prompt was edited between two subjects
     exploratory: list[str] = field(default_factory=list)  # subjects whose plan changed after a look at their replies
 
 
@@ -89,7 +90,8 @@ class Manifest:
 def stored_sizes(store: Store, subject: str, study: str) -> dict[str, Any]:
     """The sizes that this study chose before, and else those that any pilot of the subject chose."""
     same = {manifest["id"] for manifest in store.records("manifest") if manifest["study"] == study}
-    piloted, own = {}, {}
+    piloted: dict[str, Any] = {}
+    own: dict[str, Any] = {}
     for manifest, lines in _plans(store).items():
         for line in (line for line in lines if line["subject"] == subject):
             piloted |= {name: c for name, c in line.get("sizes", {}).items() if c["source"] == "pilot"}
@@ -98,11 +100,14 @@ def stored_sizes(store: Store, subject: str, study: str) -> dict[str, Any]:
     return piloted | own
 
 
-def latest(store: Store, labels: Sequence[str] = ()) -> dict[str, Run]:
+def latest(store: Store, labels: Sequence[str] = (), preset: str | None = None) -> dict[str, Run]:
     """Each notebook's latest study that has replies, with every real model that has run it, or only `labels`."""
     plans, runs = _plans(store), {}
     answered: dict[str, list[tuple[Record, str]]] = defaultdict(list)
-    for manifest in store.records("manifest"):
+    presets = {manifest["id"]: preset_of(manifest["parameters"]) for manifest in store.records("manifest")}
+    if preset and preset not in presets.values():
+        raise unknown("stored preset", preset, sorted(set(presets.values())))
+    for manifest in (m for m in store.records("manifest") if preset in (None, presets[m["id"]])):
         for label in (subject["label"] for subject in manifest["subjects"]):
             keys = [c["key"] for line in plans[manifest["id"]] if line["subject"] == label for c in line["calls"]]
             if manifest["shard"] or not keys or any(key in store.replies for key in keys):
@@ -142,6 +147,10 @@ def replies(store: Store) -> list[Record]:
     return [keyed.get(key) or record for key, record in store.replies.items()]
 
 
+def preset_of(parameters: dict[str, Any]) -> str:
+    return str(parameters.get("preset", "quick"))
+
+
 def holds(store: Store, run_id: str) -> bool:
     """Whether the run was made in this data folder."""
     known = {manifest["id"] for manifest in store.records("manifest")}
@@ -167,7 +176,9 @@ def load(store: Store, run_id: str) -> Run:
         run.subjects += [subject for subject in own[0]["subjects"] if subject["label"] == label]
         run.partial |= sum(bool(line.get("done")) for line in lines) < (own[0]["shard"] or (1, 1))[1]
         for line in lines:
-            run.prompts |= line.get("prompts", {})
+            for name, wording in line.get("prompts", {}).items():
+                if run.prompts.setdefault(name, wording) != wording:
+                    run.reworded.add(name.split("/")[-1])
             run.sizes.setdefault(label, {}).update(line.get("sizes", {}))
             planned |= {json.dumps(call, sort_keys=True): _relabelled(store, call, line) for call in line["calls"]}
         if _looked_before(store, plans, own[0], label, lines):

@@ -179,7 +179,8 @@ class Study:
         his = self.task == "multiplication" and not self.settings.get("sizes")
         sizes = self.settings.get("sizes") or (range(3, 14) if his else tasks.family(self.task).SIZES[:SHEET_LENGTH])
         problems = tasks.problems(self.task, sizes, 1, self.seed, start=PILOT_PROBLEMS)
-        known = [multiplication.of_factors(*map(int, self["known_factors"]))] if his else []
+        a, b = map(int, self["known_factors"])
+        known = [multiplication.of_factors(a, b)] if his else []
         return Sheet(f"{self.task}/paper/{self.seed}", (*problems, *known), paper=True)
 
 

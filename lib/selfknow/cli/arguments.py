@@ -27,6 +27,7 @@ def parser() -> argparse.ArgumentParser:
 
     report = command("report", "render again what was run, from stored replies alone")
     report.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="only these (default: all that were run)")
+    report.add_argument("--preset", help="only runs of this preset (default: the latest of each notebook)")
     _stored(report)
     _rendering(report)
 

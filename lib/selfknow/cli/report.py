@@ -17,7 +17,7 @@ from selfknow.store import Store
 
 def main(arguments: argparse.Namespace) -> int:
     store = Store(arguments.data)
-    runs = _stored(store, labels(arguments.model, store))
+    runs = _stored(store, labels(arguments.model, store), arguments.preset)
     if not runs:
         raise InputError(f"{store.folder} holds no run of a notebook. Use `selfknow run` first, or give --data.")
     summaries = [path for path in notebooks.numbered() if notebooks.goes_last(path)]
@@ -75,9 +75,9 @@ def _job(path: Path, run: Run | None, store: Store, given: dict[str, Any]) -> Jo
     return Job(path, {name: value for name, value in given.items() if name in takes}, env, run)
 
 
-def _stored(store: Store, only: list[str] | None = None) -> dict[Path, Run | None]:
+def _stored(store: Store, only: list[str] | None = None, preset: str | None = None) -> dict[Path, Run | None]:
     known, found = resources.files("notebooks", ".ipynb"), dict[Path, Run | None]()
-    for name, run in manifests.latest(store, only or ()).items():
+    for name, run in manifests.latest(store, only or (), preset).items():
         path = known.get(name) or next(resources.project_root().glob(f"{name}.ipynb"), None)
         if path:
             found[path] = run

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 from selfknow.plots import theme
@@ -49,8 +50,8 @@ def dots(
         fewest, most = (f"{int(n):,}" for n in (table["n"].min(), table["n"].max()))
         ax.set_xlabel(f"95% intervals; n = {fewest if fewest == most else f'{fewest} to {most}'} a dot", fontsize=9)
         _value_axis(ax, units[title], null)
-        ends = (table.loc[pick] for pick in (table["value"].idxmin(), table["value"].idxmax()))
-        lowest, highest = (_in_words(row, label, units[title]) for row in ends)
+        extremes = (table.loc[pick] for pick in (table["value"].idxmin(), table["value"].idxmax()))
+        lowest, highest = (_in_words(row, label, units[title]) for row in extremes)
         patterns.append(f"{title}: lowest {lowest}, highest {highest}.")
     if label == "model":
         handles.clear()
@@ -74,7 +75,7 @@ def _in_words(row: pd.Series, label: str, unit: str) -> str:
     return f"{' for '.join(dict.fromkeys([str(row[label]), row['model']]))} ({_WRITTEN[unit].format(row['value'])})"
 
 
-def _draw(ax: Axes, rows: pd.DataFrame, places: np.ndarray, style: dict[str, str], odds: bool) -> object:
+def _draw(ax: Axes, rows: pd.DataFrame, places: np.ndarray, style: dict[str, str], odds: bool) -> Line2D:
     value, low, high = ((theme.within_ends if odds else np.asarray)(rows[end]) for end in ("value", "low", "high"))
     beyond = value != rows["value"].to_numpy()
     ax.hlines(places, low, high, color=style["color"], linewidth=1.5)

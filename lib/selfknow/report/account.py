@@ -33,11 +33,9 @@ def warnings(study: Study) -> Iterator[str]:
     """What changes the meaning of every number in a report."""
     if (run := study.run) is None:
         return
-    served, prompts = defaultdict(Counter[str]), defaultdict(set)
+    served: dict[str, Counter[str]] = defaultdict(Counter)
     for record in run.replies:
-        about = record["about"]
         served[record["subject"]][record["reply"].get("served") or "not reported"] += 1
-        prompts[about["condition"], about["problems"][0]["task"], bool(about["sheet"])].add(about["prompt_id"])
     for subject in run.subjects:
         name, versions = show.escape(subject["label"]), served[subject["label"]]
         if subject["provider"] == "simulated":
@@ -49,7 +47,7 @@ def warnings(study: Study) -> Iterator[str]:
             yield f"**{name} was served by more than one version, and these numbers pool them:** {counts}."
         if subject["label"] in run.exploratory:
             yield f"For {name} the plan changed after some of these replies were in, so every result is exploratory."
-    if edited := sorted({condition for (condition, *_), ids in prompts.items() if len(ids) > 1}):
+    if edited := sorted(run.reworded):
         yield f"The models were asked in different words under {show.escape(words.listing(edited))}. Run them again."
     if study.preset == "smoke":
         yield "This is a smoke run. It only proves that things work."

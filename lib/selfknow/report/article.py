@@ -39,8 +39,8 @@ def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool
     rest = list(notebook.cells)  # answers also stay in place, where the prose leads up to them
     opening = ""
     if rest and rest[0].cell_type == "markdown":
-        opening, *sections = re.split(r"^(?=## )", rest[0].source, maxsplit=1, flags=re.MULTILINE)
-        rest[0].source = "".join(sections)
+        opening, *later = re.split(r"^(?=## )", rest[0].source, maxsplit=1, flags=re.MULTILINE)
+        rest[0].source = "".join(later)
         opening = markup.from_markdown(opening, raw_html=True, attachments=rest[0].get("attachments"))
     heading = _HEADING.search(opening)
     title = markup.plain(heading[2]) if heading else job.name.replace("_", " ")

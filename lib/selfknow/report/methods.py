@@ -5,13 +5,13 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from importlib import metadata
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from selfknow import reading
+from selfknow.manifests import preset_of
 from selfknow.report import markup
 from selfknow.report.private import portable
-from selfknow.store import Record
+from selfknow.store import Record, Store
 
 if TYPE_CHECKING:
     from selfknow.manifests import Run
@@ -28,12 +28,11 @@ _PROMPT_PARTS = {
 }
 
 
-def page(runs: Sequence["Run"], without_run: Sequence[str], data: str | Path | None, withheld: bool) -> str:
+def page(runs: Sequence["Run"], without_run: Sequence[str], store: Store | None, withheld: bool) -> str:
     # Notebooks share replies, and each is counted and paid for once.
     replies = list({record["key"]: record for run in runs for record in run.replies}.values())
     failures = list({(record["key"], record["time"]): record for run in runs for record in run.failures}.values())
     providers = {subject["label"]: subject["provider"] for run in runs for subject in run.subjects}
-    command = ["selfknow", "report", "--data", portable(str(data)) if data else "DATA_FOLDER"]
     return markup.fill(
         "methods",
         replies=len(replies),
@@ -46,8 +45,20 @@ def page(runs: Sequence["Run"], without_run: Sequence[str], data: str | Path | N
         without_run=without_run,
         prompts=_prompts(runs),
         packages=list(_packages(runs)),
-        command=shlex.join(command + ["--no-transcripts"] * withheld),
+        command=shlex.join([*_command(runs, store), *["--no-transcripts"] * withheld]),
     )
+
+
+def _command(runs: Sequence["Run"], store: Store | None) -> Iterator[str]:
+    """It names the preset and the models where the data folder holds others too."""
+    yield from ("selfknow", "report", "--data", portable(str(store.folder)) if store else "DATA_FOLDER")
+    stored = store.records("manifest") if store else []
+    presets = {preset_of(run.parameters) for run in runs}
+    if len(presets) == 1 and {preset_of(manifest["parameters"]) for manifest in stored} != presets:
+        yield from ("--preset", *presets)
+    labels = {subject["label"] for run in runs for subject in run.subjects}
+    if {subject["label"] for manifest in stored for subject in manifest["subjects"]} != labels:
+        yield from (part for label in sorted(labels) for part in ("--model", label))
 
 
 def _model(label: str, provider: str, all_replies: list[Record], all_failures: list[Record]) -> dict[str, str]:

@@ -30,7 +30,8 @@ class Paths:
 
     def __init__(self, parameters: Mapping[str, Any], others: Iterable[Path]) -> None:
         self.parameters = parameters
-        folders = [project_root(), PACKAGED, Path.home(), sys.prefix, sys.base_prefix, tempfile.gettempdir(), *others]
+        folders: list[Any] = [project_root(), PACKAGED, Path.home(), sys.prefix, sys.base_prefix]
+        folders += [tempfile.gettempdir(), *others]
         known = {str(path) for path in (*folders, *_paths_in(parameters)) if len(Path(path).parts) > 1}
         self._known = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, sorted(known, key=len)[::-1]))})(?![\w-])")
 

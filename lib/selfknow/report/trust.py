@@ -16,9 +16,9 @@ FEW = 6  # models; more are counted, and not given a sentence each
 _LEANING = ("underconfident", "overconfident", "not measurably off")
 _RANKING = ("worse than chance", "better than chance", "not measurably better than chance")
 _VERDICTS = {
-    "holds": "The threshold **holds**",
-    "fails": "The threshold **fails**, so do not rely on it",
-    "unconfirmed": "The threshold is **unconfirmed**: these questions cannot show that it meets the target",
+    "holds": "The rule **holds**",
+    "fails": "The rule **fails**, so do not rely on it",
+    "unconfirmed": "The rule is **unconfirmed**: these questions cannot show whether it meets the target",
 }
 
 
@@ -38,7 +38,7 @@ def overall(rows: pd.DataFrame, confidence: str) -> None:
         leaning = _tally([_LEANING[words.side(row, 0)] for row in gaps.values()], len(models))
         ranked = [_RANKING[words.side(row, 0.5)] for row in ranks.values() if pd.notna(row["value"])]
         return show.text(
-            f"Of {len(models)} models, on average {leaning}. "
+            f"Of {len(models)} models, {leaning}. "
             f"At telling right answers from wrong ones, {_tally(ranked, len(models))}."
         )
     for model in models:
@@ -75,7 +75,9 @@ def hand_over(found: pd.DataFrame, confidence: str, tolerated: float) -> None:
         }
         counts = found["verdict"].value_counts()
         told = (f"{f'is {names[v]}' if v in names else v} for {words.count(n, 'model')}" for v, n in counts.items())
-        return show.text(f"Checked on held-out questions, a hand-over threshold for {target} {words.listing(told)}.")
+        needless = ((found["threshold"] == 0) & (found["verdict"] == "holds")).sum()
+        ending = f" Of those for which it holds, {needless} can keep every answer." * bool(needless)
+        return show.text(f"On held-out questions, a hand-over threshold for {target} {words.listing(told)}.{ending}")
     for row in found.to_dict("records"):
         show.text(f"For **{show.escape(row['model'])}** and a target of {target}: {_advice(row, confidence)}")
     return None
@@ -122,10 +124,10 @@ def _advice(row: Mapping[Any, Any], confidence: str) -> str:
         return f"too few questions have a {confidence} to choose a hand-over threshold and check it."
     if row["verdict"] == "none found":
         return f"**no hand-over threshold** meets it on the {chosen_on} used to choose one."
-    rule = (
-        f"hand a question to a person if its {confidence} is below **{_exactly(row['threshold'])}**. "
-        f"That was chosen on {chosen_on}, and checked on {row['checked_on']:,} others"
-    )
+    rule = f"hand a question to a person if its {confidence} is below **{_exactly(row['threshold'])}**"
+    if not row["threshold"]:
+        rule = f"**no {confidence} is too low** to keep"
+    rule += f". That was chosen on {chosen_on}, and checked on {row['checked_on']:,} others"
     if not row["n"]:
         return f"{rule}, of which it keeps none. {_VERDICTS['unconfirmed']}."
     kept = f"{percentage(row['kept'])} of their answers, and {words.estimate(row, 'percent')} of those are wrong"
