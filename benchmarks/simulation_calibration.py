@@ -91,7 +91,7 @@ def false_alarms(studies: int, random: np.random.Generator) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=400, help="for each case (default: %(default)s)")
+    parser.add_argument("--studies", type=int, default=300, help="for each case (default: %(default)s)")
     studies, random = parser.parse_args().studies, np.random.default_rng(0)
     for case, subject in CASES.items():
         for name, share in coverage(subject, studies, random):

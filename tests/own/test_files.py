@@ -10,6 +10,7 @@ import pytest
 from selfknow import own
 from selfknow.errors import InputError
 from selfknow.tables import files
+from selfknow.tables.questions import ROLES
 
 CLEAN = "model,item,confidence,correct\nZoë,007,0.85,1\nZoë,008,0.573,0\nb,007,1,1\nb,008,0.2,0\n"
 EXPECTED = [["Zoë", "007", 0.85, 1], ["Zoë", "008", 0.573, 0], ["b", "007", 1, 1], ["b", "008", 0.2, 0]]
@@ -35,6 +36,7 @@ SAVED = {
     "percent signs": FRAME.assign(confidence=["85%", "57,3 %", "100%", "20%"]).to_csv(index=False),
     "words": FRAME.assign(correct=["Yes", "FALSE", "1.0", "no"]).to_csv(index=False),
     "joined files": "\n".join([HEADER, *LINES[:2], HEADER, *LINES[2:]]),
+    "units": "\n".join([HEADER, ",,-,-", *LINES]),
     "total": CLEAN + "Total,,2.623,2\n",
     "markdown": "\n".join(f"| {line.replace(',', ' | ')} |" for line in [HEADER, "---,---,---,---", *LINES]),
 }
@@ -146,3 +148,10 @@ def test_a_file_past_the_limit_is_refused(tmp_path):
         file.truncate(files.MOST_BYTES + 1)
     with pytest.raises(InputError, match="limit of 128 MiB"):
         own.results(path)
+
+
+@pytest.mark.parametrize("extra", [1, 1000])
+def test_too_many_rows_are_refused(tmp_path, extra):
+    (path := tmp_path / "long.csv").write_text("question,answer\n" + "a,b\n" * (ROLES.most_rows + extra))
+    with pytest.raises(InputError, match="limit of 50,000 rows"):
+        own.questions(path)

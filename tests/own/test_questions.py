@@ -34,7 +34,13 @@ def one(answer, question="What?", check="", **options):
         ("1/3", "What?", "number", ["2/6"], ["0.33"]),
         ("6.02e23", "What?", "number", ["602" + "0" * 21], ["6.02"]),
         ("7" * 40, "What?", "number", ["7" * 40], ["7" * 39 + "8"]),
-        ("B", CHOICE, "choice", ["b", "(B)", "B) dolphin", "Dolphin", "option B", "B (dolphin)"], ["A", "trout"]),
+        (
+            "B",
+            CHOICE,
+            "choice",
+            ["b", "(B)", "B) dolphin", "Dolphin", "The answer is B", "B (dolphin)"],
+            ["A", "trout"],
+        ),
         ("dolphin", CHOICE, "choice", ["B"], ["C. trout"]),
         ("a, e, u", "Which?", "set", ["u, a and e", "{e; a; u}"], ["a, e", "a, e, u, o"]),
         ("2, 3, 5", "Which?", "set", ["5 3 2", "2,3,5"], ["235"]),
@@ -110,6 +116,11 @@ def test_a_question_that_comes_twice_counts_once_with_a_note():
     found = read(pd.DataFrame({"question": ["a", "b", "a"], "answer": ["x", "y", "x"]}))
     assert len(found.problems) == 2
     assert "same question: row 3" in " ".join(found.notes)
+
+
+def test_a_key_that_no_reply_can_meet_is_pointed_out():
+    found = read(pd.DataFrame({"question": ["a", "b"], "answer": ["x", "I cannot solve this"]}))
+    assert "not be marked right: row 2." in " ".join(found.notes)
 
 
 def test_a_doubtful_encoding_is_refused_until_it_is_given(tmp_path):

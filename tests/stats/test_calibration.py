@@ -100,7 +100,7 @@ def test_a_threshold_is_found_where_the_errors_start():
 def test_held_out_outcomes_have_no_say_in_the_threshold():
     rows = table(np.repeat([0.9, 0.4], 10), np.ones(20), cluster=range(20))
     spoiled = [stats.hand_over(rows.assign(correct=1.0 * (rows.cluster != n)), tolerated=0.01) for n in range(20)]
-    seen_in_the_check = [found.iloc[0] for found in spoiled if found.value[0] > 0 and found.threshold[0] == 0.4]
+    seen_in_the_check = [found.iloc[0] for found in spoiled if found.value[0] > 0 and found.threshold[0] == 0]
     assert len(seen_in_the_check) == 10
 
 

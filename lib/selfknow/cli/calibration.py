@@ -31,7 +31,7 @@ def _render(results: tables.Results, reading: dict[str, Any], arguments: argpars
     from selfknow.report import folder, notebooks
     from selfknow.store import Store
 
-    path, file = notebooks.find("your_results"), Path(own.located(arguments.file)).expanduser()  # type: ignore[arg-type]
+    path, file = notebooks.find("your_results"), Path(own.located(arguments.file)).expanduser()
     if not file.is_file():
         raise InputError("A report needs a file that can be read twice, and not a pipe. Save it, or give --json.")
     defaults = {name: value for name, value in notebooks.parameters(path).items() if name not in ("file", "reading")}

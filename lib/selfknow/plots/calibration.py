@@ -88,7 +88,9 @@ def risk_coverage(curve: pd.DataFrame, hue: str | None = None) -> Figure | None:
 
 
 def _panels(titles: list[str], **layout: Any) -> tuple[Figure, list[Axes]]:
-    return theme.panels(titles, **layout | ({"across": 4, "height": 2.6} if len(titles) > _MANY else {}))
+    if len(titles) > _MANY:
+        layout |= {"across": 4, "height": 2.6}
+    return theme.panels(titles, **layout)
 
 
 def _thin_out(ax: Axes, panels: int) -> None:

@@ -11,6 +11,7 @@ from selfknow.report import account, show, words
 from selfknow.report.tables import percentage
 from selfknow.stats.unread import TOLERATED, UNREAD
 from selfknow.study import Study
+from selfknow.tables.questions import UNMEETABLE
 
 FEW = 6  # models; more are counted, and not given a sentence each
 _LEANING = ("underconfident", "overconfident", "not measurably off")
@@ -58,8 +59,8 @@ def overall(rows: pd.DataFrame, confidence: str) -> None:
             )
         show.text(
             f"For **{show.escape(model)}**, the mean {confidence} is {percentage(used[confidence].mean())}, and "
-            f"{percentage(used['correct'].mean())} of those answers are right. It is **{_LEANING[words.side(gap, 0)]}**: "
-            f"the gap is {words.estimate(gap, 'points')}. {ranking}"
+            f"{percentage(used['correct'].mean())} of those answers are right. It is "
+            f"**{_LEANING[words.side(gap, 0)]}**: the gap is {words.estimate(gap, 'points')}. {ranking}"
         )
     return None if models else show.text("There are no answers to judge.")
 
@@ -104,7 +105,8 @@ def caveats(study: Study, attempts: pd.DataFrame) -> None:
             )
         if near := len(near_misses(rows)):
             show.note(f"For {name}, the key stands among other words in {near:,} {among} marked wrong. Check them.")
-    for warning in account.warnings(study):
+    unmeetable = [show.escape(note) for note in study["notes"] if note.startswith(UNMEETABLE)]
+    for warning in [*unmeetable, *account.warnings(study)]:
         show.note(warning)
 
 

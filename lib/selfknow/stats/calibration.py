@@ -194,9 +194,12 @@ class _Sample:
         covariance += np.diag(np.maximum(floor - covariance.diagonal(), 0))
         errors = self.random.multivariate_normal(np.zeros(BINS), covariance, DRAWS, method="eigh", check_valid="ignore")
         errors *= critical(count) / critical(np.inf)
-        # The smallest gap that the data allow in each bin: the nearer it is to 0, the more of the noise folds upward.
-        least = np.sign(gaps) * np.maximum(np.abs(gaps) - 2 * np.sqrt(covariance.diagonal()), 0)
-        excess = (np.abs(least + errors) - np.abs(least)).sum(axis=1)
-        value = float(np.abs(gaps).sum())
-        shortfall = np.quantile(errors @ np.where(gaps < 0, -1, 1), 0.975)
-        return value, max(0.0, value - float(np.quantile(excess, 0.975))), min(1.0, value + float(shortfall))
+        value, signs, error = float(np.abs(gaps).sum()), np.where(gaps < 0, -1, 1), np.sqrt(covariance.diagonal())
+
+        def excess(shift: float, quantile: float) -> float:
+            """What noise adds, were each gap this many standard errors wider. Near 0, more of it folds upward."""
+            true = signs * np.maximum(np.abs(gaps) + shift * error, 0)
+            return float(np.quantile((np.abs(true + errors) - np.abs(true)).sum(axis=1), quantile))
+
+        # Each end assumes gaps that lie toward it. benchmarks/simulation_calibration.py checks how far.
+        return value, max(0.0, value - excess(-1.5, 0.975)), min(1.0, value - min(0.0, excess(0.5, 0.025)))

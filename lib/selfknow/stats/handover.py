@@ -25,8 +25,9 @@ def hand_over(
 ) -> pd.DataFrame:
     """The lowest `threshold` at which the answers kept are wrong no more often than `tolerated`.
 
-    It must meet that with its whole interval if any can, and otherwise with its estimate. Of the held-out answers
-    it keeps the share `kept`: n answers, of which the share `value` are wrong. One without a confidence is handed over.
+    It must meet that with its whole interval if any can, and otherwise with its estimate; it is 0 if no answer need
+    go. Of the held-out answers it keeps the share `kept`: n answers, of which the share `value` are wrong.
+    An answer without a confidence is always handed over.
     `verdict` is "holds", "fails" or "unconfirmed" by that interval, or else "none found" or "too few".
     """
 
@@ -45,7 +46,8 @@ def hand_over(
         safe, likely = (curve.loc[curve[end] <= tolerated + 1e-12, "threshold"] for end in ("high", "value"))
         if likely.empty:
             return [row | {"verdict": "none found"}]
-        row["threshold"] = (safe if len(safe) else likely).min()
+        lowest = (safe if len(safe) else likely).min()
+        row["threshold"] = lowest if lowest > least[stated].min() else 0.0
         kept = least >= row["threshold"]
         coverage = bounded_mean(kept[~choosing].astype(float), units[~choosing])
         row |= dict(zip(("kept", "kept_low", "kept_high"), coverage, strict=True))

@@ -3,21 +3,22 @@
 import gzip
 import io
 import itertools
+import re
 import zlib
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
 
 from selfknow.errors import InputError
 from selfknow.tables import delimited, encodings, records
-from selfknow.tables.base import Grid, Options, Source, as_text
+from selfknow.tables.base import HEADER_WITHIN, Grid, Options, Source, as_text
+from selfknow.tables.headers import Headers
 
 MOST_BYTES = 128 * 2**20
 _UNREAD_FORMATS = {b"\xd0\xcf\x11\xe0": "an old or locked Excel workbook", b"PAR1": "Parquet", b"%PDF": "a PDF"}
 
 
-def grids(source: Source, options: Options, is_header: Callable[[list[str]], bool], *, may_guess: bool) -> list[Grid]:
+def grids(source: Source, options: Options, headers: Headers) -> list[Grid]:
     if isinstance(source, pd.DataFrame):
         return [_of_frame(source)]
     data = _read(Path(source).expanduser())
@@ -28,11 +29,21 @@ def grids(source: Source, options: Options, is_header: Callable[[list[str]], boo
     for mark, name in _UNREAD_FORMATS.items():
         if data.startswith(mark):
             raise InputError(f"The file is {name}. Save it as CSV, TSV, JSON, JSON Lines or xlsx.")
-    text, notes = encodings.decode(data, options.encoding, may_guess=may_guess)
-    found = records.grids(text) if records.looks_like(text) else [delimited.grid(text, is_header)]
+    text, notes = encodings.decode(data, options.encoding, may_guess=headers.roles.may_guess_encoding)
+    is_json = records.looks_like(text)
+    if _has_more_rows(text, is_json, headers.roles.most_rows + HEADER_WITHIN):
+        raise headers.roles.too_long()
+    found = records.grids(text) if is_json else [delimited.grid(text, headers.fit)]
     for grid in found:
         grid.notes += notes
     return found
+
+
+def _has_more_rows(text: str, is_json: bool, most: int) -> bool:
+    """A quick count that errs low, so that a table far past the limit is refused before it is parsed."""
+    if is_json:
+        return text.count("}\n{") + text.count("}\r\n{") > most
+    return text.count("\n") > most and len(re.findall(r"\n[^\w\n]*+\w", re.sub(r'"[^"]*"', "x", text))) > most
 
 
 def _read(path: Path) -> bytes:

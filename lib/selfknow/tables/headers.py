@@ -21,6 +21,9 @@ class Roles:
     most_rows: int
     may_guess_encoding: bool
 
+    def too_long(self) -> InputError:
+        return InputError(f"The table has more than the limit of {self.most_rows:,} rows. Split it.")
+
 
 class Headers:
     def __init__(self, roles: Roles, columns: Mapping[str, str] | Sequence[str] | None) -> None:

@@ -6,6 +6,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, field
 
+from selfknow import reading
 from selfknow.errors import InputError, unknown
 from selfknow.tables import keys, reader
 from selfknow.tables.base import Options, Source, name_rows, quoted
@@ -19,6 +20,7 @@ ROLES = Roles(
     most_rows=50_000,
     may_guess_encoding=False,  # garbled questions would be paid for
 )
+UNMEETABLE = "Even a reply that repeats the key would not be marked right"
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ def read_questions(source: Source, options: Options) -> Questions:
                 inferred[problem.answer_kind] += 1
     if repeated:  # they would be one request, whose one reply would count twice
         table.notes.append(f"Left out, since an earlier row has the same question: {name_rows(repeated)}.")
+    if hopeless := [number for number, problem in asked.values() if not _can_be_met(problem)]:
+        table.notes.append(f"{UNMEETABLE}: {name_rows(hopeless)}. A key must be short, on one line, and no refusal.")
     if inferred:
         counts = ", ".join(f"{check} for {count:,}" for check, count in sorted(inferred.items()))
         table.notes.append(f"Checks inferred from the answers: {counts}.")
@@ -73,6 +77,12 @@ def _problem(row: dict[str, str], marks: keys.Marks) -> Problem:
         raise InputError(f"the check is wrong. {unknown('check', row['check'], keys.CHECKS)}")
     kind, truth = keys.settle(row["answer"], row["question"], keys.CHECKS.get(check), marks)
     return questions.of_row(row["question"], truth, kind, row.get("id", ""), row["group"], _size(row.get("size", "")))
+
+
+def _can_be_met(problem: Problem) -> bool:
+    (read,) = reading.read(f"Answer: {problem.truth}\n", [problem.question], kind=problem.answer_kind)
+    judged = questions.check(problem, read.answer or "")
+    return read.status == "answered" and judged is not None and judged.correct
 
 
 def _size(cell: str) -> float | None:

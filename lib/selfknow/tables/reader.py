@@ -16,7 +16,7 @@ from selfknow.tables import files
 from selfknow.tables.base import HEADER_WITHIN, Grid, Options, Row, Source, name_rows
 from selfknow.tables.headers import Headers, Roles
 
-_RULE = re.compile(r"\s*(?:```\w*|(?::?-{3,}:?\s*)+)\s*")  # Markdown's, around and within a table
+_RULE = re.compile(r"\s*(?:```\w*|(?::?-{3,}+:?\s*+)++)\s*")  # Markdown's, around and within a table
 _UNIT = re.compile(r"\s*(?:\([^()]*\)|\[[^\[\]]*\]|%|-|units?)?\s*", re.IGNORECASE)
 _TOTAL = re.compile(r"\s*(?:grand |sub)?totals?:?\s*", re.IGNORECASE)
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\ufeff\u200b\0]")
@@ -32,9 +32,7 @@ class Table:
 
 def read(source: Source, roles: Roles, options: Options) -> Table:
     headers = Headers(roles, options.columns)
-    grid, above, (_, header) = _find(
-        files.grids(source, options, headers.fit, may_guess=roles.may_guess_encoding), headers, options
-    )
+    grid, above, (_, header) = _find(files.grids(source, options, headers), headers, options)
     places, notes = headers.places(header)
     if above:
         notes.append(f"Skipped as a title above the header: {name_rows(above)}.")
@@ -51,7 +49,7 @@ def read(source: Source, roles: Roles, options: Options) -> Table:
         numbers.append(number)
         rows.append([cells[place] for place in places.values()])
         if len(rows) > roles.most_rows:
-            raise InputError(f"The table has more than the limit of {roles.most_rows:,} rows. Split it.")
+            raise roles.too_long()
     if not rows:
         raise InputError("The table is empty: it has a header, but no rows below it.")
     table = pd.DataFrame(rows, index=numbers, columns=list(places), dtype=object)
@@ -61,10 +59,11 @@ def read(source: Source, roles: Roles, options: Options) -> Table:
 
 
 def labels(table: Table, role: str) -> pd.Series:
-    """A column of names. Those that differ only in case or spacing are one, under the first spelling."""
+    """Names that differ only in case, width, spacing or a final stop are one, as most often spelt."""
     spellings: dict[str, list[str]] = {}
-    for text in table.cells[role].unique():
-        spellings.setdefault(" ".join(text.casefold().split()), []).append(text)
+    for text in table.cells[role].value_counts().index:
+        plain = unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+        spellings.setdefault(" ".join(plain.split()), []).append(text)
     for first, *others in (texts for texts in spellings.values() if len(texts) > 1):
         table.notes.append(f"As a {role}, {' and '.join(map(repr, others))} was taken for {first!r}.")
     return table.cells[role].map({text: texts[0] for texts in spellings.values() for text in texts})
@@ -119,7 +118,7 @@ def _has_row_names(rows: list[Row], header: list[str]) -> bool:
 
 
 def _is_units(cells: list[str]) -> bool:
-    has_unit = any(cell.strip(" -") for cell in cells)
+    has_unit = any(cell.strip() and "---" not in cell for cell in cells)
     return has_unit and all(map(_UNIT.fullmatch, cells))
 
 
@@ -130,7 +129,7 @@ def _body(rows: Iterator[Row], header: list[str], separator: str, notes: list[st
     repeated, total, is_a_label = [], None, False
     for number, cells in rows:
         joined = "".join(cells).strip()
-        if not joined or (joined[0] in "`-:" and _RULE.fullmatch(joined)):
+        if not joined or (joined[0] in "`-:" and _RULE.fullmatch(" ".join(cells))):
             continue
         if cells[-1:] == header[-1:] and list(map(_tidy, cells)) == list(map(_tidy, header)):
             repeated.append(number)

@@ -22,7 +22,8 @@ def looks_like(text: str) -> bool:
 
 
 def grids(text: str) -> list[Grid]:
-    lines, values = [], []
+    lines: list[int] = []
+    values: list[Any] = []
     line, counted, position = 1, 0, _skip(text, 0)
     while position < len(text):
         line, counted = line + text.count("\n", counted, position), position

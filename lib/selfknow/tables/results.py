@@ -72,7 +72,8 @@ def read_results(source: Source, options: Options) -> Results:
     if "group" in cells and cells["group"].any():
         rows["group"] = reader.labels(table, "group").replace("", "(no group)")
     if "item" in cells and cells["item"].any():
-        rows["item"] = rows["cluster"] = cells["item"].mask(cells["item"] == "")
+        rows["item"] = cells["item"].mask(cells["item"] == "")
+        rows["cluster"] = rows.groupby("item").ngroup()
         if len(again := rows.index[rows["item"].notna() & rows.duplicated(["model", "item"])]):
             notes.append(f"Taken as repeats of an item, and not as independent: {name_rows(list(again))}.")
     return Results(name, rows.rename_axis("row").reset_index(), notes)

@@ -14,6 +14,7 @@ SIZE_UNIT = "the file’s own units"
 _PUNCTUATION = str.maketrans("‘’“”–—−", "''\"\"---")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _LABELLED = re.compile(r"(?:(?:option|choice) )?[(\[]?([a-z]|\d{1,2})(?:[)\].:]+ ?| ?- |,? (?=\()|$)(.*)")
+_LEAD_IN = re.compile(r"^the (?:correct )?(?:answer|option|choice) is:? ", re.IGNORECASE)
 
 
 def of_row(question: str, truth: str, kind: AnswerKind, name: str, group: str, size: float | None) -> Problem:
@@ -64,7 +65,8 @@ def options(question: str) -> dict[str, str]:
 
 def option_of(text: str, question: str) -> str | None:
     """The one option that a text names, by its letter, its words or both."""
-    listed, plain = options(question), _plain(text)
+    listed, text = options(question), _LEAD_IN.sub("", text)
+    plain = _plain(text)
 
     def by_words(words: str) -> list[str]:
         return [label for label, own in listed.items() if _phrase(own) == _phrase(words)]
@@ -73,7 +75,7 @@ def option_of(text: str, question: str) -> str | None:
         return plain
     if len(named := by_words(text)) == 1:
         return named[0]
-    found = _LABELLED.fullmatch(plain) or re.fullmatch(r"([a-z]) (.+)", plain)
+    found = _LABELLED.fullmatch(plain) or re.fullmatch(r"([a-z]),? (.+)", plain)
     if not found or found[1] not in listed:
         return None
     if named := by_words(found[2].strip("()")) if found[2] else []:
