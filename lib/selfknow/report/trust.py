@@ -104,7 +104,7 @@ def caveats(study: Study, attempts: pd.DataFrame) -> None:
                 f"For {name}, a forecast is missing for {missing:,} {among}. A threshold always hands those over."
             )
         if near := len(near_misses(rows)):
-            show.note(f"For {name}, the key stands among other words in {near:,} {among} marked wrong. Check them.")
+            show.note(f"For {name}, {near:,} {among} hold the key among other words, and were marked wrong.")
     unmeetable = [show.escape(note) for note in study["notes"] if note.startswith(UNMEETABLE)]
     for warning in [*unmeetable, *account.warnings(study)]:
         show.note(warning)
