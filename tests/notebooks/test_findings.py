@@ -141,11 +141,8 @@ def test_transfer(project):
 
 @pytest.mark.parametrize(("persona", "verdict"), [(True, "supported"), (False, "contradicted")])
 def test_self_ratings(project, persona, verdict):
-    def rating(n):
-        return 0.1 * (1 + (3 * n + 9) % 10 if persona else 1 + n)
-
-    profiles = {f"m{n}": {"skill": n - 5.0, "constant": rating(n), "steepness": 0.0} for n in range(10)}
-    profiles |= {f"n{n}": profiles[f"m{n}"] for n in range(10)}
+    ratings = [(10 - n if persona else 1 + n) / 10 for n in range(10)]
+    profiles = {f"m{n}": {"skill": n - 5.0, "constant": ratings[n], "steepness": 0.0} for n in range(10)}
     project.write("data/presets/09_transfer.toml", "[quick]\nrungs = ['vanilla']\nratings = 1\nshared_per_size = 25")
     verdicts = run(project, "09", profiles, profiles, tasks=["reconciliation"], sizes=[4], per_size=1)
     assert verdicts["ratings", "m0"] == verdict

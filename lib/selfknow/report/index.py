@@ -22,9 +22,7 @@ def write_index(reports: str | Path, store: Store | None = None) -> Path:
     index = markup.fill("index", listed=listed, withheld=withheld)
     described = [run for name, run in sorted(by_name.items()) if run.replies]
     without_run = sorted(entries.keys() - by_name.keys())
-    folder.write(
-        target / "methods.html", methods.page(described, without_run, store, withheld).encode()
-    )
+    folder.write(target / "methods.html", methods.page(described, without_run, store, withheld).encode())
     folder.write(target / "index.html", index.encode())
     return Path(reports) / "index.html"
 
