@@ -28,6 +28,7 @@ def test_the_wheel_runs_a_study_in_an_empty_folder_without_torch(tmp_path):
     for dependency in Path(sysconfig.get_path("purelib")).iterdir():
         if not re.search(r"torch|transformers|selfknow|\.pth$", dependency.name):
             (site / dependency.name).symlink_to(dependency)
+    (tmp_path / "env" / "share").symlink_to(Path(sys.prefix, "share"))
 
     (work := tmp_path / "work").mkdir()
     python = tmp_path / "env" / "bin" / "python"

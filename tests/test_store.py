@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from selfknow import store as store_module
 from selfknow.errors import InputError
 from selfknow.providers.base import CallFailed, Reply
 from selfknow.store import Store
@@ -125,3 +126,21 @@ for size in (1, 5000, 2):
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == f"{errno.EFBIG} 1\n"
     [path] = tmp_path.iterdir()
     assert [json.loads(line)["text"] for line in path.read_text().splitlines()] == ["x", "xx"]
+
+
+def test_a_line_that_is_finished_while_it_is_read_is_not_lost(tmp_path, monkeypatch):
+    Store(tmp_path / "whole").append("note", text="kept")
+    line = next((tmp_path / "whole").glob("*.jsonl")).read_bytes()
+    (tmp_path / "shared").mkdir()
+    reader, path, rest = Store(tmp_path / "shared"), tmp_path / "shared" / "other.jsonl", [line[20:]]
+    path.write_bytes(line[:20])
+
+    def parse_as_the_writer_ends(*arguments, parse=store_module._parse):
+        with path.open("ab") as file:
+            file.write(rest.pop() if rest else b"")
+        return parse(*arguments)
+
+    monkeypatch.setattr(store_module, "_parse", parse_as_the_writer_ends)
+    reader.refresh()
+    reader.refresh()
+    assert [record["text"] for record in reader.records("note")] == ["kept"]

@@ -117,9 +117,10 @@ class Store:
                     self._keep(record)
                 elif line.strip() and (whole or warn):
                     skipped.append(bookmark.lines + 1)
-                if whole:  # otherwise its writer may still be at it
-                    bookmark.offset += len(line)
-                    bookmark.lines += 1
+                if not whole:  # its writer may still be at it, and the rest must not pass for a line
+                    break
+                bookmark.offset += len(line)
+                bookmark.lines += 1
         bookmark.size = size
         for number in skipped[:_MOST_WARNINGS]:
             warnings.warn(f"Skipped {name} line {number}: it is torn or is not a record.", stacklevel=2)

@@ -50,7 +50,8 @@ class Format:
         whole = self._after(before, tokens)
         turn = _NEXT_TURN.search(whole) if self.name == "transcript" else None
         end = turn.start() if turn else len(whole)
-        reasoning, begin = _thought(whole[:end], opened=self._decode(before).rstrip().endswith(_OPEN))
+        opened = self._decode(row.tokens[: row.prompt_length][-2 * len(_OPEN) :]).rstrip().endswith(_OPEN)
+        reasoning, begin = _thought(whole[:end], opened)
         logprobs = first_token = None
         thinking = 0
         if begin or row.request.settings.logprobs:
