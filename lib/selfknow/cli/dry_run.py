@@ -35,5 +35,5 @@ def _detectable(study: Study, conductor: Conductor) -> str:
         return "it asks for no attempts"
     typical = sorted(arms.values(), key=lambda arm: (len(arm), arm.total()))[(len(arms) - 1) // 2]
     effect = stats.detectable(len(typical), min(typical.values()), len(study.rules))
-    size = f"{len(typical)} problems or sheets an arm, {len(study.rules)} primary contrasts"
+    size = f"problems or sheets in a typical arm: {len(typical)}; primary contrasts: {len(study.rules)}"
     return f"{100 * effect:.0f} points ({size})" if effect < 1 else f"none ({size})"

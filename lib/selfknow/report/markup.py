@@ -63,8 +63,14 @@ def _environment() -> jinja2.Environment:
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     # A page's security policy lets this one script run, and no other.
     digest = base64.b64encode(hashlib.sha256(asset("transcripts.js").encode()).digest()).decode()
+    environment.filters["wrappable"] = _wrappable
     environment.globals.update(asset=asset, script_hash=digest)
     return environment
+
+
+def _wrappable(text: str) -> Markup:
+    """Lets a long label, such as a model's, break after a colon or a slash."""
+    return Markup("<wbr>").join(re.split(r"(?<=[:/])(?=[A-Za-z])", text))
 
 
 class _Renderer(mistune.HTMLRenderer):

@@ -90,9 +90,9 @@ def table(
     if _rendering():
         latex = tables.to_latex(columns, caption, f"{os.environ[folder.NOTEBOOK]}:{name}")
         files = _save("tables", name, {"csv": sheets.to_csv(frame).encode(), "tex": latex.encode()})
-    page = markup.fill(
-        "table", columns=columns, caption=caption, rows=len(frame), most=_ROWS_ON_PAGE, links=links, files=files
-    )
+    columns, groups = tables.by_model(columns, _ROWS_ON_PAGE)
+    shape = {"columns": columns, "groups": groups, "rows": len(frame), "most": _ROWS_ON_PAGE}
+    page = markup.fill("table", **shape, caption=caption, links=links, files=files)
     _display_html(page, f"Table: {caption or name}")
 
 

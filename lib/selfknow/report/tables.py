@@ -84,6 +84,18 @@ def readable(table: pd.DataFrame, percent: Collection[str] = (), points: Collect
     return columns
 
 
+def by_model(columns: list[Column], most: int) -> tuple[list[Column], dict[str, list[int]]]:
+    """For a page: the first rows' numbers, under headings. A model with several rows becomes one, to save width."""
+    count = min(len(columns[0].cells), most)
+    models = next((column.cells[:count] for column in columns if column.name == "model"), [])
+    if len(set(models)) == len(models) or len(columns) == 1:
+        return columns, {"": list(range(count))}
+    groups: dict[str, list[int]] = {}
+    for row, model in enumerate(models):
+        groups.setdefault(model, []).append(row)
+    return [column for column in columns if column.name != "model"], groups
+
+
 def to_latex(columns: list[Column], caption: str, label: str) -> str:
     """A `table` environment. It needs the booktabs package."""
     rows = zip(*([column.heading, *column.cells] for column in columns), strict=True)

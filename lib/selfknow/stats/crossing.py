@@ -121,6 +121,8 @@ def horizons(table: pd.DataFrame, stated: str = "forecast", real: str = "correct
     def estimate(rows: pd.DataFrame) -> list[Row]:
         require(rows, stated, real)
         said, done = _horizons(rows, stated, real)
+        if said and stated != "confidence" and "problem" in rows:  # each repeat carries a copy of one forecast
+            said.facts["n"] = complete(rows, stated)["problem"].nunique()
         gap = _Range(said.least - done.most, said.most - done.least, done.facts) if said and done else None
         named = {"stated": said, "real": done, "gap": gap}
         return [(found.row() if found else NO_HORIZON) | {"horizon": name} for name, found in named.items()]
