@@ -63,6 +63,8 @@ def scorecard(contrasts: pd.DataFrame, claims: pd.DataFrame) -> pd.DataFrame:
         for model in sorted(set(contrasts["model"])) or ["no model yet"]:
             own = contrasts[(contrasts["claim"] == claim["id"]) & (contrasts["model"] == model)]
             verdict = verdicts.get((claim["id"], model), "not run" if claim["notebooks"] else "not testable")
+            if verdict == "supported" and set(claim["notebooks"].split()) - {name[:2] for name in own["notebook"]}:
+                verdict = "inconclusive"  # some of its contrasts are in a notebook that was not run
             ours = [
                 f"{row.says}: {f'{row.estimate}, n = {int(row.n):,}, {row.verdict}' if row.n else row.reason}."
                 for row in own.itertuples()

@@ -63,6 +63,7 @@ def readable(table: pd.DataFrame, percent: Collection[str] = (), points: Collect
         if name not in table:
             raise unknown("column", name, table.columns)
     ends = {name: ("low", "high") if name == "value" else (f"{name}_low", f"{name}_high") for name in table}
+    ends["best_value"] = ("best_low", "best_high")
     ends = {name: pair for name, pair in ends.items() if set(pair) <= set(table.columns)}
     if "value" not in table and {"low", "high"} <= set(table.columns) and table.columns[0] != "low":
         ends[table.columns[list(table.columns).index("low") - 1]] = ("low", "high")  # `value`, renamed
@@ -78,7 +79,7 @@ def readable(table: pd.DataFrame, percent: Collection[str] = (), points: Collect
             for row, (low, high) in enumerate(zip(*(table[end] for end in ends[name]), strict=True)):
                 if not (pd.isna(low) and pd.isna(high)):
                     cells[row] += f" ({_cell(low, number)} to {_cell(high, number)})"
-        heading = name.replace("_", " ") + (f" ({'; '.join(remarks)})" if remarks else "")
+        heading = name.replace("best_value", "best case").replace("_", " ") + (f" ({'; '.join(remarks)})" if remarks else "")
         numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
         columns.append(Column(name, heading, cells, numeric))
     return columns

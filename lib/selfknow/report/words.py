@@ -44,8 +44,10 @@ def estimate(row: Mapping[str, Any], unit: str, after: str = "", brief: bool = F
 
     bound = {"above": "more than ", "below": "less than "}.get(row.get("bound", ""), "")
     details = interval(row["low"], row["high"]) + ("" if brief else f", n = {int(row['n']):,}")
-    if pd.notna(row.get("best_value")) and number(row["best_value"]) != number(row["value"]):
-        details += f"; best case {number(row['best_value'])}"
+    if pd.notna(row.get("best_value")):
+        best, ends = number(row["best_value"]), interval(row["best_low"], row["best_high"])
+        if (best, ends) != (number(row["value"]), interval(row["low"], row["high"])):
+            details += f"; best case {best}, {ends.removeprefix('95% interval ')}"
     return f"{bound}{number(row['value'])}{suffix}{f' {after}' * bool(after)} ({details})"
 
 
