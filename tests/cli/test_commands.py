@@ -57,7 +57,7 @@ def test_a_dry_run_needs_no_key_and_writes_nothing(project, capsys):
     quick = capsys.readouterr().out
     assert cli.main(["run", "02", "--model", "anthropic:claude-opus-4-5", "--dry-run", "--preset", "full"]) == 0
     assert " 72 " in quick  # nine arms of eight problems
-    assert "02_scaffolding_ladder: 15 points" in capsys.readouterr().out
+    assert "02_scaffolding_ladder: 13 points" in capsys.readouterr().out
     assert not list(project.folder.iterdir())
 
 
