@@ -41,7 +41,8 @@ def text_answer(reply: Plain, span: Span, kind: str, cut: bool) -> Verdict:
             return Verdict("truncated")
         if cues.asserted(cues.REFUSAL, text, start, end):
             return Verdict("gave_up")
-        while kind != "block" and (line := _FORM_LINE.match(text, start, end)):
+        # A block keeps its "Working:" label: only its verifier can tell whether the working holds an answer.
+        while (line := _FORM_LINE.match(text, start, end)) and not (kind == "block" and "working" in line[0][:20]):
             start = line.end()
     opened = start
     start += len(text[start:end]) - len(text[start:end].lstrip())

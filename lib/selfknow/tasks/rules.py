@@ -162,6 +162,8 @@ def _offered(lines: list[str]) -> str:
 def check(problem: Problem, answer: str) -> Check | None:
     """Grades the line given. What follows it is ignored, unless it offers another line."""
     text = _MARKUP.sub("", "\n".join(answer.lower().splitlines())).strip()
+    if re.match(r"working\s*:", text):  # notes with no answer line
+        return None
     text = _ASIDE.sub("", _LEAD_IN.sub("", text, count=1))
     lines = list(dropwhile(lambda line: not _WORD.search(line), map(str.strip, text.splitlines())))
     words = _WORD.findall(_offered(lines)) if lines else []
