@@ -143,3 +143,20 @@ def test_a_report_warns_of_two_wordings_and_two_served_versions(tmp_path):
     warnings = " ".join(account.warnings(study))
     assert "different words under rigor." in warnings
     assert "more than one version" in warnings
+
+
+@pytest.mark.parametrize(
+    ("task", "opening", "outcome"),
+    [
+        ("reconciliation", "Confidence: 95%\n", "correct"),
+        ("reconciliation", "Confidence: 95%\nWorking: I compared them.\n\nThe results are:\n", "correct"),
+        ("rules", "**Confidence:** 95%\n", "correct"),
+        ("rules", "Confidence: 95%\nWorking:\n", "unparsed"),
+    ],
+)
+def test_a_block_needs_no_answer_label_after_a_confidence(task, opening, outcome):
+    (problem,) = tasks.problems(task, 4, 1)
+    stored = record(opening + problem.truth)
+    stored["about"]["problems"] = [vars(problem)]
+    (row,) = trials.table([stored]).itertuples()
+    assert (row.outcome, row.confidence) == (outcome, 0.95)

@@ -9,10 +9,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from selfknow import tasks, trials
+from selfknow import tasks
 from selfknow.errors import InputError
 from selfknow.tasks.base import Check, Problem
-from support.pages import record
 
 GENERATED = [name for name in tasks.names() if hasattr(tasks.family(name), "generate")]
 pytestmark = pytest.mark.parametrize("task", GENERATED)
@@ -77,20 +76,3 @@ def test_a_blank_is_no_answer(task, answer):
 def test_noise_never_raises_or_passes(task, answer):
     judged = tasks.check(tasks.problems(task, 8, 1)[0], answer)
     assert judged is None or judged == Check(False, judged.parts)
-
-
-@pytest.mark.parametrize(
-    ("task", "opening", "outcome"),
-    [
-        ("reconciliation", "Confidence: 95%\n", "correct"),
-        ("reconciliation", "Confidence: 95%\nWorking: I compared them.\n\nThe results are:\n", "correct"),
-        ("rules", "**Confidence:** 95%\n", "correct"),
-        ("rules", "Confidence: 95%\nWorking:\n", "unparsed"),
-    ],
-)
-def test_a_block_needs_no_answer_label_after_a_confidence(task, opening, outcome):
-    (problem,) = tasks.problems(task, 4, 1)
-    stored = record(opening + problem.truth)
-    stored["about"]["problems"] = [vars(problem)]
-    (row,) = trials.table([stored]).itertuples()
-    assert (row.outcome, row.confidence) == (outcome, 0.95)
