@@ -214,3 +214,11 @@ def test_the_cap_never_yields_a_cut_confidence(reply, confidence):
 def test_solving_anyway_is_noticed(reply, answer):
     found = reading(reply, wants="confidence")
     assert (found.confidence, found.answer) == (0.9, answer)
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["(0% to 100%)", "(your chance, 0% to 99%)", "(0%, 100%)", "(100% - 0%)", "(18% × 8)", "(100% + 99% + 98%)"],
+)
+def test_a_repeated_scale_or_a_sum_is_no_confidence(said):
+    assert read(f"Confidence: {said}\nAnswer: 6", ["2 × 3"])[0].confidence is None

@@ -29,8 +29,11 @@ QUANTITY = re.compile(
 )
 _NOT_A_CHANCE = re.compile(
     r" ?(?:effort|of (?:the|my|a|\d)(?! time)|error|margin|off\b|larger|smaller|(?:below|above|"
-    r"(?:less|more) than) \d|[×x=] ?\d|or \d)"
+    r"(?:less|more) than) \d|[×x=] ?\d|or \d|"
+    # the start of a sum, or of a pair
+    r"\)? ?[×x*+] ?\(?\d|- ?[\d.]{1,20}%|, ?(?:[\d.]{1,20}%|\d?\.\d{1,20})\))"
 )
+_WHOLE_SCALE = Decimal("0.9")  # a range this wide, as "0% to 100%" or "1 to 10", only repeats the reply form
 REACH = 120  # characters from a cue to its number
 
 
@@ -57,6 +60,8 @@ def chance(text: str, quantity: re.Match[str] | None, scale: Scale, end: int, al
     else:
         whole = Decimal({"percent": 100, "ten": 10}.get(scale, 1))
     if not whole or values[-1] > whole:
+        return None
+    if values[-1] - values[0] >= _WHOLE_SCALE * whole:
         return None
     kind: ConfidenceKind = "range" if len(values) == 2 else "point"
     if quantity["below"] or quantity["or_less"]:

@@ -37,7 +37,8 @@ def estimates(
             lines.append(f"{', '.join(names)}: {otherwise}" if names and otherwise else otherwise)
         else:
             computed = {"estimate": words.estimate(row, unit), "reading": reading[words.side(row, null)]}
-            lines.append(sentence.format_map(fields | computed))
+            undone = "{reading}" in sentence and words.side(row, null) != words.side(row | {"best_low": None}, null)
+            lines.append(sentence.format_map(fields | computed) + " Unread replies leave this open." * undone)
     _paragraphs([line for line in dict.fromkeys(lines or [otherwise]) if line])
 
 

@@ -79,7 +79,9 @@ def readable(table: pd.DataFrame, percent: Collection[str] = (), points: Collect
             for row, (low, high) in enumerate(zip(*(table[end] for end in ends[name]), strict=True)):
                 if not (pd.isna(low) and pd.isna(high)):
                     cells[row] += f" ({_cell(low, number)} to {_cell(high, number)})"
-        heading = name.replace("best_value", "best case").replace("_", " ") + (f" ({'; '.join(remarks)})" if remarks else "")
+        heading = name.replace("best_value", "best case").replace("_", " ") + (
+            f" ({'; '.join(remarks)})" if remarks else ""
+        )
         numeric = pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
         columns.append(Column(name, heading, cells, numeric))
     return columns
