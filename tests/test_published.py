@@ -1,0 +1,32 @@
+"""The recorded study: its replies open whole, and they give the published numbers."""
+
+import json
+
+import pandas as pd
+import pytest
+
+from selfknow import manifests
+from selfknow.store import Store
+from support.project import ROOT, Project
+
+DATA, REPORTS = ROOT / "data" / "published", ROOT / "reports" / "published"
+
+
+@pytest.mark.filterwarnings("error")
+def test_every_recorded_reply_opens_whole():
+    lines = [json.loads(line) for path in DATA.glob("*.jsonl") for line in path.read_bytes().splitlines()]
+    store = Store(DATA)
+    assert store.replies == {line["key"]: line for line in lines if line["kind"] == "reply"}
+    runs = manifests.latest(store)
+    assert len(runs) == 9
+    assert all(len(run.subjects) >= 3 and not run.partial for run in runs.values())
+    assert sum(path.stat().st_size for folder in (DATA, REPORTS) for path in folder.rglob("*")) < 25e6
+
+
+def test_a_published_report_is_rebuilt_with_the_same_tables(tmp_path):
+    project = Project(tmp_path)
+    project("report", "01", "--data", DATA)
+    rebuilt = list(project.reports.glob("tables/*/*.csv"))
+    assert len(rebuilt) >= 4
+    for path in rebuilt:
+        pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(REPORTS / path.relative_to(project.reports)))
