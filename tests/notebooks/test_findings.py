@@ -143,6 +143,7 @@ def test_transfer(project):
 def test_self_ratings(project, persona, verdict):
     ratings = [(10 - n if persona else 1 + n) / 10 for n in range(10)]
     profiles = {f"m{n}": {"skill": n - 5.0, "constant": ratings[n], "steepness": 0.0} for n in range(10)}
+    profiles |= {f"n{n}": profiles[f"m{n}"] for n in range(10 * (not persona))}  # ruling out 0.5 takes more models
     project.write("data/presets/09_transfer.toml", "[quick]\nrungs = ['vanilla']\nratings = 1\nshared_per_size = 25")
     verdicts = run(project, "09", profiles, profiles, tasks=["reconciliation"], sizes=[4], per_size=1)
     assert verdicts["ratings", "m0"] == verdict

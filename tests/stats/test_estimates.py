@@ -80,3 +80,11 @@ def test_the_run_furthest_from_the_median_is_the_one_left_out():
     correct = [float(place < score) for score in (4, 5, 12, 3) for place in range(12)]
     row = only(stats.sheet_scores(table(correct=correct, repeat=np.repeat(range(4), 12), sheet="s", condition="a")))
     assert (row.mean, row.mean_without_furthest) == (6, 4)
+
+
+def test_a_model_with_no_readable_confidence_does_not_erase_the_others():
+    rows = pd.DataFrame(
+        {"model": list("aabbcc"), "problem": [1, 2] * 3, "confidence": [0.9, 0.7, 0.2, 0.4, None, None]}
+    )
+    found = stats.between_models(rows, "confidence").set_index("model")
+    assert found.loc["a", ["value", "n"]].tolist() == pytest.approx([0.5, 2])

@@ -42,6 +42,7 @@ def estimate(row: Mapping[str, Any], unit: str, after: str = "", brief: bool = F
             ends = f"{number(low)} to {number(high)}"
         return ends if brief else f"95% interval {ends}"
 
+    after = after.removesuffix("s") if number(row["value"]) == "1" else after
     bound = {"above": "more than ", "below": "less than "}.get(row.get("bound", ""), "")
     details = interval(row["low"], row["high"]) + ("" if brief else f", n = {int(row['n']):,}")
     if pd.notna(row.get("best_value")):

@@ -114,13 +114,14 @@ def difference(
 
 
 def between_models(table: pd.DataFrame, column: str, pairs: Sequence[Sequence[str]] | None = None) -> pd.DataFrame:
-    """Each model minus the mean of the others, on the problems they share. Given `pairs`, second minus first."""
+    """Each model minus the mean of those others that have a value for a problem. With `pairs`, second − first."""
     models = list(table["model"].unique())
     everyone = [([other for other in models if other != model], model) for model in models if len(models) > 1]
-    found = [
-        difference(table, column, model, others, of="model", by=[]).assign(model=model)
-        for others, model in (everyone if pairs is None else pairs)
-    ]
+    found = []
+    for others, model in everyone if pairs is None else pairs:
+        rows = table[table["model"].isin([model, *listed(others)])]
+        rows = rows.assign(own=rows["model"] == model)
+        found.append(difference(rows, column, True, False, of="own", by=[]).assign(model=model))
     found = [estimate[["model", *estimate.columns.drop("model")]] for estimate in found if len(estimate)]
     return pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=["model", *ESTIMATE])
 
