@@ -51,7 +51,7 @@ class Store:
         self._bookmarks: dict[str, _Bookmark] = defaultdict(_Bookmark)
         self._own: Path | None = None
         self._lock = threading.Lock()
-        with _without_garbage_collection():
+        with without_garbage_collection():
             self.refresh(warn=True)
 
     def records(self, kind: str) -> list[Record]:
@@ -146,7 +146,7 @@ class _Bookmark:
 
 
 @contextmanager
-def _without_garbage_collection() -> Iterator[None]:
+def without_garbage_collection() -> Iterator[None]:
     """Records hold no cycles, and searching millions of them for some would double the time to load."""
     was_on = gc.isenabled()
     gc.disable()

@@ -9,7 +9,8 @@ import pandas as pd
 
 from selfknow import reading, tasks
 from selfknow.design import Sheet
-from selfknow.store import Record
+from selfknow.reading.bulk import Read, Unread, read_all
+from selfknow.store import Record, without_garbage_collection
 from selfknow.tasks.base import Problem
 
 # docs/records.md describes each column.
@@ -44,26 +45,34 @@ TEXT_COLUMNS = {
 def table(records: Iterable[Record], *, audit: bool = True, text: bool = True) -> pd.DataFrame:
     """Reads and scores reply records. The design's labels follow the fixed columns."""
     types = COLUMNS | (AUDIT_COLUMNS if audit else {})
-    rows = pd.DataFrame([row for record in records for row in _rows(record, audit, text)])
+    listed = list(records)
+    with without_garbage_collection():
+        found = read_all([_unread(record, audit) for record in listed])
+        rows = pd.DataFrame([row for pair in zip(listed, found, strict=True) for row in _rows(*pair, text)])
     texts = TEXT_COLUMNS if text else {}
     labels = sorted(set(rows.columns) - types.keys() - texts.keys())
     return rows.reindex(columns=[*types, *labels, *texts]).astype(types | texts)
 
 
-def _rows(record: Record, audit: bool, text: bool) -> Iterator[dict[str, Any]]:
+def _unread(record: Record, audit: bool) -> Unread:
+    about, reply = record["about"], record["reply"]
+    return Unread(
+        record["settings"].get("start", "") + reply["text"] if reply["text"].strip() else "",
+        [problem["question"] for problem in about["problems"]],
+        about["problems"][0].get("answer_kind", "number"),
+        about["wants"],
+        about["scale"],
+        truncated=reply.get("finish") == "truncated",
+        audited=audit and about["wants"] != "confidence",
+    )
+
+
+def _rows(record: Record, found: Read, text: bool) -> Iterator[dict[str, Any]]:
     about, reply, messages = record["about"], record["reply"], record["messages"]
     problems = [Problem(**problem) for problem in about["problems"]]
     start, sheet = record["settings"].get("start", ""), about.get("sheet")
-    whole, finish = start + reply["text"], reply.get("finish", "complete")
+    finish = reply.get("finish", "complete")
     thought = bool(reply.get("thinking_tokens") or reply.get("reasoning"))
-    readings = reading.read(
-        whole if reply["text"].strip() else "",
-        [problem.question for problem in problems],
-        kind=problems[0].answer_kind,
-        wants=about["wants"],
-        scale=about["scale"],
-        truncated=finish == "truncated",
-    )
     logprobs = reply.get("logprobs") or []
     shared = {
         "model": record["subject"],
@@ -94,7 +103,7 @@ def _rows(record: Record, audit: bool, text: bool) -> Iterator[dict[str, Any]]:
             "planted": about.get("planted", []),
             "item": Sheet(sheet, tuple(problems)) if sheet else problems[0],
         }
-    for position, (problem, read) in enumerate(zip(problems, readings, strict=True), 1):
+    for position, (problem, (read, audited)) in enumerate(zip(problems, found, strict=True), 1):
         row = shared | {
             "task": problem.task,
             "problem": problem.id,
@@ -110,8 +119,7 @@ def _rows(record: Record, audit: bool, text: bool) -> Iterator[dict[str, Any]]:
             **_score(problem, read, about["wants"], finish, blank=not reply["text"].strip()),
         }
         marks = [(*s, kind) for s, kind in ((read.confidence_span, "confidence"), (read.answer_span, "answer")) if s]
-        if audit and about["wants"] != "confidence":
-            audited = reading.audit(whole, problem.question, read)
+        if audited:
             marks += [(*step.span, "wrong_step") for step in audited.steps if not step.sound]
             row |= {
                 "steps": len(audited.steps),

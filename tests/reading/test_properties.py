@@ -1,8 +1,11 @@
+from decimal import Decimal
+from unittest import mock
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from selfknow.cli.grade import grade
-from selfknow.reading import audit, read
+from selfknow.reading import audit, equations, read
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 FRAMES = [
@@ -98,3 +101,16 @@ def test_arbitrary_text_gives_a_well_formed_reading(text, questions, kind, wants
         assert found.confidence is None or 0 <= found.confidence <= 1
         spans = [found.answer_span, found.confidence_span, *(step.span for step in audit(text, question, found).steps)]
         assert all(0 <= start <= end <= len(text) for start, end in filter(None, spans))
+
+
+LINES = ["6 × 7 = 42", "6 × 7 = 43", "347 × 286 = 99242", "12 + 30 + 0 = 42", "007 + 1 = 8", "= 42", "+ 5", "", "42"]
+LINES += ["6 × 7", "6 × 7 = 42 + 1", "so 6 × 7 = 42", "6 × 7 = 42.", "x 2", "---", "answer: 42", "(mod 9)", " = 42"]
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.sampled_from(LINES), max_size=8).map("\n".join))
+def test_the_short_cut_for_usual_steps_changes_nothing(text):
+    job = (text, 0, len(text), frozenset(map(Decimal, (347, 286))))
+    with mock.patch.object(equations, "_sound_step", return_value=None):
+        the_long_way = equations.equations(*job)
+    assert equations.equations(*job) == the_long_way

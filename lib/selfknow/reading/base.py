@@ -1,7 +1,6 @@
 """What the reader returns. Every span is a (start, end) pair of offsets into the reply as it was given."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Span = tuple[int, int]
 Status = Literal["answered", "gave_up", "truncated", "empty", "unparsed"]
@@ -13,8 +12,7 @@ Work = Literal["complete", "partial", "absent"]
 SecondMethod = Literal["none", "announced", "done"]
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """What one reply says about one question."""
 
     status: Status
@@ -28,16 +26,14 @@ class Reading:
     capped: bool = False  # the output cap hit, so the last line of the reply may be cut
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """One stated equation."""
 
     span: Span
     sound: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Audit:
+class Audit(NamedTuple):
     """An exact check of the work shown for one question."""
 
     steps: tuple[Step, ...] = ()

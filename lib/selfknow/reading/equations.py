@@ -27,6 +27,9 @@ _SIDE = (
 )
 _SIDE_ALONE = re.compile(_SIDE)
 _LINK = re.compile(rf"(?P<sign> ?=(?!=) ?| ?\n\s{{0,4}}= ?)|,? (?:which )?{EQUALS} | ?→ ?| \| (?=[\d,]++ ?\|(?:\n|$))")
+# Most steps are a line that holds one product or one sum of whole numbers, and nothing else.
+_WHOLE = r"[0-9]{1,300}+"
+_USUAL = re.compile(rf"\n({_WHOLE}(?:(?P<product> × {_WHOLE})|(?: \+ {_WHOLE})++) = {_WHOLE})(?=\n[a-z0-9]|\n?\Z)")
 _STARTS = re.compile(r"(?=[(\[\d.-])(?:[(\[]{0,9}+(?:-(?=\d))?(?<![\d.,'])\d|(?<!\d)\.\d)")
 _HAS_LINK = re.compile(r"[=→|]| (?:is|equal|gives|yields|makes|comes|results in)")
 # An expression that began earlier, in words or with a variable, is only partly seen.
@@ -78,6 +81,11 @@ def _chains(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Ite
                 return
             link_at = ahead.start()
             at = max(at, text.rfind("\n", at, max(at, link_at - 7)))
+        while (usual := _USUAL.match(text, at, end)) and (step := _sound_step(usual, factors)):
+            yield step
+            at = usual.end()
+        if link_at < at:
+            continue
         if not (opening := _STARTS.search(text, at, end)):
             return
         written = _SIDE_ALONE.match(text, opening.start(), end)
@@ -95,6 +103,16 @@ def _chains(text: str, start: int, end: int, factors: frozenset[Decimal]) -> Ite
         at = chain[-1].end()
         if len(chain) > 1:
             yield from _checked(text, (start, end), chain, breaks, factors)
+
+
+def _sound_step(usual: re.Match[str], factors: frozenset[Decimal]) -> Equation | None:
+    """A short cut. A slip, or the problem restated, is left to `_checked`."""
+    *terms, result = map(Decimal, usual[1].split(" ")[::2])
+    if usual["product"]:
+        sound = EXACT.multiply(*terms) == result and frozenset(terms) != factors
+    else:
+        sound = _sum(terms) == result
+    return Equation(usual.span(1), True, tuple(terms), result, (result,)) if sound else None
 
 
 def _checked(

@@ -88,7 +88,7 @@ class Plain:
         self.thoughts: list[Span] = []
         self.unfinished_thought = False
         self._box_ends: set[int] = set()
-        folded = (raw if raw.isascii() else raw.translate(_FOLDING)).lower()
+        folded = (raw if raw.replace("×", "").isascii() else raw.translate(_FOLDING)).lower()
         if "<" in folded or "think" in folded:
             folded = self._without_thoughts(folded)
         # Offsets at which the two texts correspond: both ends of every rewrite.

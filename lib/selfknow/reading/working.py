@@ -68,7 +68,7 @@ def _work(stated: list[Equation], question: str, answer: str | None) -> Work:
         if all(len(number) <= _ROUND or number in derived or number in given for number in digits):
             if equation.result == target:
                 return "complete"
-            derived.update(map(significant, (*equation.shown, equation.result or Decimal(0))))
+            derived.update(map(significant, equation.shown or (equation.result or Decimal(0),)))
     return "partial"
 
 
