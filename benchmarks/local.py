@@ -64,16 +64,17 @@ def timed(side: Callable[[dict[str, Any], int, str], list[str]], job: dict[str, 
     return seconds, replies
 
 
-def compare(model: str, per_size: int, batches: list[int]) -> None:
+def compare(model: str | None, per_size: int, batches: list[int]) -> None:
     import torch
 
+    from selfknow.providers import DEFAULT_MODEL
     from selfknow.providers._local_model import choose_dtype
 
     def run(python: object, **more: Any) -> tuple[float, list[str]]:
         command = [str(python), __file__, "--job", json.dumps(job | more)]
         return json.loads(subprocess.check_output(command))
 
-    dtype = choose_dtype(torch.device("cpu"))
+    model, dtype = model or DEFAULT_MODEL.removeprefix("local:"), choose_dtype(torch.device("cpu"))
     requests = ladder(model, dtype, per_size)
     job = {"model": model, "dtype": dtype, "per_size": per_size}
     job |= {"cap": requests[0].settings.max_tokens, "start": requests[0].settings.start}
@@ -91,9 +92,9 @@ def compare(model: str, per_size: int, batches: list[int]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="a hub id or a folder")
+    parser.add_argument("--model", help="a hub id or a folder (default: the model of `selfknow run`)")
     parser.add_argument("--per-size", type=int, default=4, help="problems of each of two sizes, under eight rungs")
-    parser.add_argument("--batches", type=int, nargs="+", default=[16, 32, 64], help="Inspect's best one counts")
+    parser.add_argument("--batches", type=int, nargs="+", default=[64, 32, 16], help="Inspect's best one counts")
     parser.add_argument("--job", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.job:

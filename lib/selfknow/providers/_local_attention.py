@@ -1,15 +1,20 @@
 """Attention for one flat run of tokens from many rows, over keys and values that the rows share."""
 
-from collections.abc import Iterator
+import math
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import embedding_bag, scaled_dot_product_attention
 from transformers import AttentionInterface
 
 NAME = "selfknow_shared"
 _GROUP_QUERIES = 32  # more would spend longer on other rows' masked keys than it saves on reading the shared ones
+_LENGTH_RATIO = 1.5
 _KEY_MULTIPLE = 64  # CPU kernels are compiled for each shape, so keep the shapes few
 
 
@@ -28,7 +33,12 @@ class Step:
     def __init__(self, spans: list[Span], cache: torch.Tensor) -> None:
         spans = sorted(spans, key=lambda span: span.path)  # rows with a common prefix become neighbours
         self._cache = cache
-        self._groups = [_Group(group, cache) for group in _grouped(spans)]
+        in_place = cache.device.type == "cpu" and cache.dtype == torch.float32  # what the sparse kernels take
+        writing = [span for span in spans if in_place and len(span.positions) == 1]
+        reading = [span for span in spans if not (in_place and len(span.positions) == 1)]
+        self._groups: list[_Writers | _Group] = [_Writers(group) for group in _by_length(writing)]
+        self._groups += [_Group(group, cache) for group in _by_prefix(reading)]
+        spans = [span for group in self._groups for span in group.spans]
         slots = [span.path[position] for span in spans for position in span.positions]
         self.index_of = {slot: index for index, slot in enumerate(slots)}
         self._slots = torch.tensor(slots, device=cache.device)
@@ -40,21 +50,49 @@ class Step:
     ) -> torch.Tensor:
         cache = self._cache[layer]
         cache.index_copy_(0, self._slots, new.to(cache.dtype))
-        outputs = []
-        for group, queries in zip(self._groups, query.split([g.queries for g in self._groups], 2), strict=True):
-            keys, values = cache.index_select(0, group.slots).permute(1, 2, 0, 3).split(1)
-            output = torch.nn.functional.scaled_dot_product_attention(
-                queries, keys, values, group.mask(window), scale=scale, enable_gqa=keys.shape[1] != query.shape[1]
-            )
-            outputs.append(output.transpose(1, 2))
-        return torch.cat(outputs, 1)
+        shares = zip(self._groups, query.split([group.queries for group in self._groups], 2), strict=True)
+        return torch.cat([group.attend(queries, cache, scale, window) for group, queries in shares], 1)
+
+
+class _Writers:
+    """Rows with one new token each. Copying their keys would cost more than the sums, so they are read in place."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans, self.queries = spans, len(spans)
+        paths = [span.path[: span.positions[0] + 1] for span in spans]
+        longest = max(map(len, paths))
+        self._slots = torch.tensor([path + path[-1:] * (longest - len(path)) for path in paths])
+        self._distance = torch.tensor([span.positions for span in spans]) - torch.arange(longest)
+        self._patterns: dict[int | None, torch.Tensor] = {}
+
+    def attend(self, query: torch.Tensor, cache: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
+        (_, heads, rows, features), vectors = query.shape, cache.flatten(0, 2)
+        if window not in self._patterns:
+            self._patterns[window] = self._pattern(heads, cache, window)
+        pattern, queries = self._patterns[window], query[0].transpose(0, 1).flatten(0, 1)
+        scores = torch.sparse.sampled_addmm(pattern, queries, vectors.T, alpha=scale or features**-0.5)
+        weights = scores.values().view(rows * heads, -1).softmax(1)
+        values = vectors[cache.shape[2] :]  # each lies this far after its key
+        output = embedding_bag(pattern.col_indices().view_as(weights), values, mode="sum", per_sample_weights=weights)
+        return output.view(1, rows, heads, features)
+
+    def _pattern(self, heads: int, cache: torch.Tensor, window: int | None) -> torch.Tensor:
+        """A sparse mask: a line for each row and head, and a column for each key or value in the cache."""
+        slots, _, key_heads, _ = cache.shape
+        columns = self._slots[:, None] * 2 * key_heads + (torch.arange(heads) * key_heads // heads)[:, None]
+        visible = (self._distance >= 0) & (self._distance < (window or torch.inf))
+        mask = torch.where(visible, 0, -torch.inf)[:, None].expand_as(columns)
+        starts = torch.arange(0, columns.numel() + 1, columns.shape[2])
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that sparse tensors are in beta
+            shape = (self.queries * heads, slots * 2 * key_heads)
+            return torch.sparse_csr_tensor(starts, columns.flatten(), mask.flatten(), shape, check_invariants=False)
 
 
 class _Group:
     """Rows that attend together, so that their common prefix is read once. A mask hides each from the others."""
 
     def __init__(self, spans: list[Span], cache: torch.Tensor) -> None:
-        paths = [np.array(span.path) for span in spans]
+        self.spans, paths = spans, [np.array(span.path) for span in spans]
         slots = np.unique(np.concatenate(paths))
         padded = np.pad(slots, (0, -len(slots) % _KEY_MULTIPLE), mode="edge")
         self.queries = sum(len(span.positions) for span in spans)
@@ -64,18 +102,34 @@ class _Group:
             last = first + len(span.positions)
             self._distance[first:last, slots.searchsorted(path)] = np.subtract.outer(span.positions, range(len(path)))
             first = last
-        self.slots = torch.from_numpy(padded).to(cache.device)
+        self._slots = torch.from_numpy(padded).to(cache.device)
         self._dtype = cache.dtype
         self._masks: dict[int | None, torch.Tensor] = {}
 
-    def mask(self, window: int | None) -> torch.Tensor:
+    def attend(self, query: torch.Tensor, cache: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
+        keys, values = cache.index_select(0, self._slots).permute(1, 2, 0, 3).split(1)
+        grouped = keys.shape[1] != query.shape[1]
+        output = scaled_dot_product_attention(query, keys, values, self._mask(window), scale=scale, enable_gqa=grouped)
+        return output.transpose(1, 2)
+
+    def _mask(self, window: int | None) -> torch.Tensor:
         if window not in self._masks:
             visible = (self._distance >= 0) & (self._distance < (window or np.inf))
-            self._masks[window] = torch.from_numpy(np.where(visible, 0, -np.inf)).to(self._dtype).to(self.slots.device)
+            self._masks[window] = torch.from_numpy(np.where(visible, 0, -np.inf)).to(self._slots.device, self._dtype)
         return self._masks[window]
 
 
-def _grouped(spans: list[Span]) -> Iterator[list[Span]]:
+def _by_length(spans: list[Span]) -> Iterable[list[Span]]:
+    """Rows of about one length, so that little of the work is padding."""
+    groups = defaultdict(list)
+    for span in spans:
+        groups[int(math.log(span.positions[0] + 1, _LENGTH_RATIO))].append(span)
+    return groups.values()
+
+
+def _by_prefix(spans: list[Span]) -> Iterator[list[Span]]:
+    if not spans:
+        return
     group, queries = [spans[0]], len(spans[0].positions)
     for span in spans[1:]:
         third = len(span.path) // 3

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ OPTIONS = {"dtype": "auto", "device": "auto", "start": True}
 TEMPERATURE = 0.7
 
 _DTYPES = ("auto", "float32", "bfloat16", "float16")
+_HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage")
 
 
 def validate(subject: Subject) -> None:
@@ -74,6 +76,8 @@ class _Client:
         self._model = None
 
     def _load(self) -> "Model":
+        if _HUGE_PAGES.exists():  # loading is mostly page faults; torch reads this when it first allocates
+            os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
         from selfknow.providers._local_model import Model
 
         name, options = self._subject.name, OPTIONS | self._subject.options
