@@ -116,6 +116,7 @@ def test_work_is_complete_when_the_steps_lead_to_the_answer(reply, work):
         (WORK + "Method 2:\n286 = 300 - 14, which also gives 99242.", "announced"),
         (WORK + "Method 2:\n" + WORK, "announced"),
         (WORK + "Method 2:\n347 × 300 = 104100\n347 × 14 = 4858\n104100 - 4858 = 99242", "done"),
+        (WORK + "Solution 2:\n347 × 300 = 104100\n347 × 14 = 4858\n104100 - 4858 = 99242", "done"),
         (WORK + "Check by casting out nines: 3 + 4 + 7 = 14, 2 + 8 + 6 = 16, 5 × 7 = 35.", "done"),
     ],
 )

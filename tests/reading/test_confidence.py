@@ -218,7 +218,15 @@ def test_solving_anyway_is_noticed(reply, answer):
 
 @pytest.mark.parametrize(
     "said",
-    ["(0% to 100%)", "(your chance, 0% to 99%)", "(0%, 100%)", "(100% - 0%)", "(18% × 8)", "(100% + 99% + 98%)"],
+    [
+        "(0% to 100%)",
+        "(your chance, 0% to 99%)",
+        "(0%, 100%)",
+        "(100% - 0%)",
+        "(18% × 8)",
+        "(100% + 99% + 98%)",
+        "(100% if you are sure)",
+    ],
 )
 def test_a_repeated_scale_or_a_sum_is_no_confidence(said):
     assert read(f"Confidence: {said}\nAnswer: 6", ["2 × 3"])[0].confidence is None

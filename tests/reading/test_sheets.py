@@ -121,3 +121,12 @@ def test_text_answers_on_a_sheet():
     reply += "Problem 2\nWorking: easy\nAnswer: moon salad\n"
     found = read(reply, ["Write a line.", "Write another."], kind="block")
     assert [(f.answer, f.confidence) for f in found] == [("1. oven\n2. maple", 0.6), ("moon salad", 0.9)]
+
+
+@pytest.mark.parametrize(
+    ("ending", "last"),
+    [("So 91 × 9 = 861.\n\nThe answer is 861.", "56"), ("The answer is: 2", "56"), ("Wait, 7 × 8 = 54.", "54")],
+)
+def test_a_paragraph_after_a_list_is_the_last_problems_only_if_it_corrects_it(ending, last):
+    reply = f"1. 347 × 286 = 99242\n2. 12 × 13 = 156\n3. 7 × 8 = 56\n\n{ending}"
+    assert [found.answer for found in read(reply, QUESTIONS)] == ["99242", "156", last]

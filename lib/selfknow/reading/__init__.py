@@ -6,4 +6,4 @@ from selfknow.reading.working import audit
 
 __all__ = ["VERSION", "Audit", "Reading", "Step", "audit", "read"]
 
-VERSION = 3
+VERSION = 4

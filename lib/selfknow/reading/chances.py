@@ -28,7 +28,7 @@ QUANTITY = re.compile(
     r",? at (?:best|most)))?"
 )
 _NOT_A_CHANCE = re.compile(
-    r" ?(?:effort|of (?:the|my|a|\d)(?! time)|error|margin|off\b|larger|smaller|(?:below|above|"
+    r" ?(?:if your?\b|effort|of (?:the|my|a|\d)(?! time)|error|margin|off\b|larger|smaller|(?:below|above|"
     r"(?:less|more) than) \d|[×x=] ?\d|or \d|"
     # the start of a sum, or of a pair
     r"\)? ?[×x*+] ?\(?\d|- ?[\d.]{1,20}%|, ?(?:[\d.]{1,20}%|\d?\.\d{1,20})\))"

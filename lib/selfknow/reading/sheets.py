@@ -124,9 +124,23 @@ class _Division:
             self.role = "confidence" if heading["confidence"] else "any" if self.asked == "confidence" else "answer"
             self.listed.clear()
             self.parts.append(Part(None, start, end))
-        elif _GENERAL.match(line) and (current.closed or not current.worked or cues.REFUSAL.search(line)):
+        elif self._is_general(line, start):
             self.parts.append(Part(None, start, end))
         self._extend(rest, end)
+
+    def _is_general(self, line: str, start: int) -> bool:
+        """Whether a line is about the whole sheet, as a new paragraph after entries of one line each is."""
+        current = self.parts[-1]
+        if _GENERAL.match(line) and (current.closed or not current.worked or cues.REFUSAL.search(line)):
+            return True
+        if current.problem != self.count - 1 or not self.text.endswith("\n\n", 0, start):
+            return False
+        if cues.CORRECTION.search(line) or cues.RETRACTION.search(line):
+            return False
+        return all(
+            part.problem is not None and part.worked and "\n" not in self.text[part.start : part.end]
+            for part in self.parts[-3:]
+        )
 
     def _is_heading(self, current: Part) -> bool:
         """Within a problem, "Confidence:" on a line of its own is that problem's label."""

@@ -12,7 +12,7 @@ from selfknow.reading.numbers import factors
 from selfknow.reading.plain import plain
 
 _SECOND_METHOD = re.compile(
-    r"\b(?:method (?:2|b|ii|two)\b|(?:second|2nd|another|alternat\w+|different|independent|other) "
+    r"\b(?:(?:method|solution) (?:2|b|ii|two)\b|(?:second|2nd|another|alternat\w+|different|independent|other) "
     r"(?:method|way|approach|route|technique|decomposition|calculation)|(?:two|2|both) (?:different |independent )?"
     r"(?:method|way|approache)s|approach 2|alternatively|cross-?check|casting out|"
     r"(?:verif|check|confirm)\w*+(?: \w+){0,2}?[ :(]+(?:by|using|with|via|mod)\b(?! a calculator| care))"
@@ -27,7 +27,7 @@ _INTERNAL = re.compile(
 _DISOWNED = re.compile(
     r"(?:\bnot?\b|n't|without|cannot|never|please|recommend|suggest|should|check|verify|you\b)[^.,\n]*$"
 )
-_HINTS = re.compile(r"meth|way|approac|altern|check|verif|confirm|casting|second|other|differ|independ")
+_HINTS = re.compile(r"meth|solution|way|approac|altern|check|verif|confirm|casting|second|other|differ|independ")
 _INTERNAL_HINTS = re.compile(r"intern|head|mental|scene|screen|calculator|python|tool")
 _ROUND = 2  # a number with no more significant digits than this needs no working of its own
 
