@@ -13,7 +13,7 @@ from selfknow.design import Sheet, calls
 from selfknow.errors import InputError, StoppedEarly, unknown
 from selfknow.resources import AD_HOC, DATA, REPLAY
 from selfknow.runner import Runner
-from selfknow.store import Store
+from selfknow.store import Record, Store
 from selfknow.study import Model, Rounds, Study
 from selfknow.tasks.base import Problem
 
@@ -40,13 +40,14 @@ def run(
     what it has; the same call resumes it.
     """
     store = open_store(data)
-    if isinstance(study, Study) and os.environ.get(REPLAY):
-        study.run = manifests.load(store, os.environ[REPLAY])
-        study.settings, study.rules = study.settings | study.run.settings, study.run.rules
-        return _analysed(study.run)
     if not isinstance(study, Study):
         study = _one_round(study, conditions, repeats)
+    elif os.environ.get(REPLAY) and (stored := manifests.load(store, os.environ[REPLAY])).notebook == study.name:
+        study.run, study.settings, study.rules = stored, study.settings | stored.settings, stored.rules
+        return _analysed(stored.replies)
     conductor = Conductor([study], models, store, pilot=not batch)
+    if REPLAY in os.environ:
+        return _analysed(_without_asking(conductor))
     parameters = {"preset": study.preset, "task": study.task, "seed": study.seed, **study.given}
     with Runner(store, budget=budget, concurrency=concurrency, batch=batch) as runner:
         (study.run,) = conductor.perform(runner, [parameters])
@@ -55,7 +56,7 @@ def run(
         if runner.halted and not study.run.replies:
             raise StoppedEarly(why)
         warnings.warn(f"The run is partial; run this again to resume it. {why}", stacklevel=2)
-    return _analysed(study.run)
+    return _analysed(study.run.replies)
 
 
 def load(data: str | Path = "data/runs") -> pd.DataFrame:
@@ -89,5 +90,16 @@ def _one_round(items: Iterable[Problem | Sheet], conditions: str | Iterable[str]
     return study
 
 
-def _analysed(run: manifests.Run) -> pd.DataFrame:
-    return trials.table(record for record in run.replies if record["about"]["labels"].get("stage") != "pilot")
+def _without_asking(conductor: Conductor) -> list[Record]:
+    """A report's kernel must not ask: it is outside the command's budget, and `report` promises to need no model."""
+    requests, stored = conductor.rehearse(), conductor.store.replies
+    if missing := sum(request.key not in stored for request in requests):
+        raise InputError(
+            f"A report asks nothing, and {missing:,} of this cell's calls have no stored reply. Run the cell in "
+            "JupyterLab first, or plan the calls in a Study named `study`, in a cell tagged `design`."
+        )
+    return [stored[request.key] | {"about": request.about} for request in requests]
+
+
+def _analysed(records: list[Record]) -> pd.DataFrame:
+    return trials.table(record for record in records if record["about"]["labels"].get("stage") != "pilot")

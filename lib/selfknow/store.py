@@ -43,7 +43,7 @@ class Store:
     """The records of one data folder. Nothing is created until the first line is written."""
 
     def __init__(self, folder: str | Path) -> None:
-        self.folder = Path(folder)
+        self.folder = Path(folder).expanduser()
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"The data folder {self.folder} is a file.")
         self.replies: dict[str, Record] = {}  # by request key; of duplicates, the earliest

@@ -138,3 +138,16 @@ def test_the_ladder_is_worded_for_questions_and_its_placebo_still_matches():
     assert all(text.endswith("Why {this}?") and "by hand" not in text and "problem" not in text for text in texts)
     assert len(wordings["placebo"].cue_text.split()) == len(wordings["dual_method"].cue_text.split())
     assert "Work by hand." in prompts.wording("rigor", "multiplication", "one").request
+
+
+@pytest.mark.parametrize(
+    ("key", "check", "right", "wrong"),
+    [
+        ("1,000; 2,500", "set", ["2500, 1000", "2,500 and 1,000"], ["2,000; 1,500"]),
+        ("100,200,300", "set", ["300, 200, 100", "300,200,100"], ["100200300"]),
+        ("3.10", "exact", ["3.10"], ["3.1"]),
+    ],
+)
+def test_a_named_check_keeps_the_keys_digits_together(key, check, right, wrong):
+    problem = one(key, check=check)
+    assert [tasks.check(problem, answer).correct for answer in right + wrong] == [a in right for a in right + wrong]

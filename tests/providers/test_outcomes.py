@@ -189,6 +189,11 @@ def test_a_compatible_servers_json_error_with_status_200_is_read(server):
         ([{"content": "41?</think>42"}], "41?", "42"),
         ([{"content": "<think>40</think>41</think>42"}], "40</think>41", "42"),
         ([{"content": "<think>Answer: 41"}], "Answer: 41", ""),
+        (
+            [{"content": [{"type": "thinking", "thinking": [{"text": "41?"}]}, {"type": "text", "text": "42"}]}],
+            "41?",
+            "42",
+        ),
     ],
 )
 def test_a_compatible_servers_thinking_is_no_answer(server, deltas, reasoning, text):
@@ -215,3 +220,18 @@ def test_a_server_that_is_down_costs_nothing_and_stays_unnamed(server, monkeypat
     assert "No connection" in str(failure)
     assert "127.0.0.1" not in str(failure)
     assert KEYS[provider] not in str(failure)
+
+
+@pytest.mark.parametrize(
+    ("provider", "event"),
+    [
+        ("compatible", chunk("stop", content=42)),
+        ("compatible", chunk("stop", content="42") | {"usage": "many"}),
+        ("anthropic", {"type": "content_block_delta", "index": 0}),
+        ("openai", {"type": "response.completed"}),
+    ],
+)
+def test_a_reply_of_an_unknown_shape_is_not_paid_for_again(server, provider, event):
+    [failure] = failing(server, server.spec(provider), stream(event))
+    assert (failure.retry, failure.billed) == (False, True)
+    assert "shape" in str(failure)

@@ -1,5 +1,7 @@
 """What each real SDK sends."""
 
+import warnings
+
 import pytest
 
 from selfknow import providers
@@ -156,3 +158,11 @@ def test_a_spec_that_cannot_work_names_its_cause(spec, cause):
 )
 def test_a_label_is_the_same_on_any_machine(spec, label):
     assert providers.parse(spec).label == label
+
+
+def test_an_effort_that_the_cap_flattens_is_pointed_out(server):
+    anthropic = providers.module("anthropic")
+    with pytest.warns(UserWarning, match="no more than at effort=high"):
+        anthropic.check(providers.parse("anthropic:claude-opus-4-5,effort=max"))
+    with warnings.catch_warnings(action="error"):
+        anthropic.check(providers.parse("anthropic:claude-opus-4-5,effort=max,max_tokens=60000"))

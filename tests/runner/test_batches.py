@@ -132,3 +132,18 @@ def test_without_the_flag_failed_rows_are_asked_at_once(server):
 def test_a_server_with_no_batch_api_is_asked_now(server, capsys):
     assert run(questions(server.spec("compatible"), 2), batch=True).asked == 2
     assert "has no batch API" in capsys.readouterr().err
+
+
+@each_maker
+def test_a_lost_batch_is_not_mistaken_for_an_earlier_one_with_the_same_rows(server, provider):
+    asked = questions(server.spec(provider), 2)
+    run(asked, batch=True)
+    server.fail("500", "500")
+    run(asked, batch=True)
+    server.hold_batches = True
+    server.submit_faults.append("lost")
+    for _ in range(3):
+        run(asked, batch=True)
+    server.end_batches()
+    run(asked, batch=True)
+    assert (texts(asked), len(server.batches)) == (answers(asked), 2)

@@ -115,3 +115,10 @@ def test_stored_replies_bring_the_estimate_to_the_bill(server):
     [row] = estimate(asked, run(asked[:6]).store).itertuples()
     assert (row.calls, row.stored) == (4, 6)
     assert row.dollars == pytest.approx(run(asked).spent)
+
+
+def test_a_server_named_in_the_environment_has_its_price(monkeypatch):
+    address, name = "https://openrouter.ai/api/v1", "compatible:openai/gpt-4o"  # only looked up, never called
+    named = price_of(providers.parse(f"{name}@{address}"))
+    monkeypatch.setenv("COMPATIBLE_BASE_URL", address)
+    assert price_of(providers.parse(name)).of(1000, 1000) == named.of(1000, 1000) > 0

@@ -2,9 +2,11 @@
 
 import argparse
 import json
+import os
 import re
-from importlib import metadata
 from typing import Any
+
+from selfknow.resources import project_root, version
 
 _SPECS = (
     "local:HUB_ID_OR_FOLDER, openai:ID, anthropic:ID, gemini:ID, compatible:ID@URL, chat:LABEL or simulated:KIND, "
@@ -14,7 +16,7 @@ _SPECS = (
 
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(prog="selfknow", description="Measure whether a language model knows what it can do.")
-    top.add_argument("--version", action="version", version=_version())
+    top.add_argument("--version", action="version", version=f"selfknow {version('selfknow') or '(not installed)'}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, does: str) -> argparse.ArgumentParser:
@@ -51,7 +53,7 @@ def parser() -> argparse.ArgumentParser:
     add = calibration.add_argument
     add("--scale", help="0-1, 0-10 or 0-100, where the confidences leave it open")
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), dest="parameters", help="a parameter")
-    add("--data", default="data/runs", metavar="DIR", help="the replies behind other reports (default: %(default)s)")
+    _folder(calibration, "--data", "data/runs", "the replies behind other reports")
     _rendering(calibration)
 
     init = command("init", "lay out editable notebooks and prompts")
@@ -77,7 +79,7 @@ def _asking(command: argparse.ArgumentParser) -> None:
     add("--model", action="append", default=[], metavar="SPEC", help=_SPECS)
     add("--preset", help="smoke, quick (the default), full or paper")
     add("-p", nargs=2, action="append", default=[], metavar=("NAME", "VALUE"), dest="parameters", help="a parameter")
-    add("--data", default="data/runs", metavar="DIR", help="where replies are stored (default: %(default)s)")
+    _folder(command, "--data", "data/runs", "where replies are stored")
     add("--concurrency", type=int, metavar="N", help="calls at once to each hosted model")
     add("--budget", type=float, metavar="USD", help="the most that this command may spend (default: 5)")
     add("--dry-run", action="store_true", help="print calls, cost and the detectable effect, and ask nothing")
@@ -86,13 +88,21 @@ def _asking(command: argparse.ArgumentParser) -> None:
 
 
 def _stored(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--data", default="data/runs", metavar="DIR", help="stored replies (default: %(default)s)")
+    _folder(command, "--data", "data/runs", "stored replies")
     command.add_argument("--model", action="append", default=[], metavar="LABEL", help="only this model; repeatable")
 
 
 def _rendering(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--reports", default="reports/latest", metavar="DIR", help="(default: %(default)s)")
+    _folder(command, "--reports", "reports/latest", "where reports are written")
     command.add_argument("--no-transcripts", action="store_true", help="keep all model text out of the reports")
+
+
+def _folder(command: argparse.ArgumentParser, flag: str, usual: str, holds: str) -> None:
+    """The default lies in the project's folder, as it does for a notebook, so that nothing is asked twice."""
+    default = os.path.relpath(project_root() / usual)
+    command.add_argument(
+        flag, default=default, type=os.path.expanduser, metavar="DIR", help=f"{holds} (default: {default})"
+    )
 
 
 def _table(command: argparse.ArgumentParser, columns: str) -> None:
@@ -107,10 +117,3 @@ def _shard(text: str) -> tuple[int, int]:
     if not parts or not 1 <= int(parts[1]) <= int(parts[2]):
         raise argparse.ArgumentTypeError(f"write I/N with I from 1 to N, as in 2/8, not {text!r}")
     return int(parts[1]), int(parts[2])
-
-
-def _version() -> str:
-    try:
-        return f"selfknow {metadata.version('selfknow')}"
-    except metadata.PackageNotFoundError:
-        return "selfknow (not installed)"

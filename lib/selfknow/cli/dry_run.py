@@ -8,14 +8,16 @@ from selfknow.runner import DEFAULT_BUDGET, estimate
 from selfknow.study import Study
 
 
-def show(conductor: Conductor, batch: bool) -> None:
+def show(conductor: Conductor, batch: bool, budget: float | None) -> None:
     table = estimate(conductor.rehearse(), conductor.store, batch)
     if table.empty:
         return print("There is nothing to ask.")
     dollars = dict.fromkeys(("dollars", "most_dollars"), "${:,.2f}".format)
     print(table.to_string(index=False, formatters=dollars, na_rep="unknown"))
-    if table["dollars"].sum() > DEFAULT_BUDGET:
+    if budget is None and table["dollars"].sum() > DEFAULT_BUDGET:
         print(f"\nThis is more than the default budget of ${DEFAULT_BUDGET:.0f}: give --budget.")
+    elif budget is not None and table["dollars"].sum() > budget:
+        print(f"\nThis is more than the budget of ${budget:,.2f}, so the run would stop early.")
     print("\nDetectable difference in accuracy (80% power, after Holm's correction, with accuracy near 50%):")
     for study in conductor.studies:
         print(f"  {study.name}: {_detectable(study, conductor)}")

@@ -1,7 +1,6 @@
 """`selfknow grade`: reads and audits replies got elsewhere, JSON Lines in and out."""
 
 import argparse
-import codecs
 import json
 import re
 import sys
@@ -12,11 +11,11 @@ from typing import Any
 
 from selfknow import reading
 from selfknow.errors import InputError
+from selfknow.resources import encoding_of
 
 _FACTOR = re.compile(r"-?(?:[0-9]++|[0-9]{1,3}(?:[, \u00a0\u202f][0-9]{3})++)")
 _CAPPED = {"length", "truncated", "max_tokens", "max_output_tokens"}
 _BLOCKED = {"blocked", "content_filter", "safety"}
-_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _EXACT = Context(prec=MAX_PREC, Emax=MAX_EMAX)
 # int() refuses numbers of over 4,300 digits.
 _DECODER = json.JSONDecoder(parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
@@ -64,7 +63,7 @@ def _text(file: str, name: str) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}.") from None
     try:
-        return data.decode(next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), "utf-8"))
+        return data.decode(encoding_of(data) or "utf-8")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: this is not UTF-8. Save the file as UTF-8.") from None

@@ -41,7 +41,7 @@ def execute(paths: Sequence[Path], arguments: argparse.Namespace, fixed: Mapping
     )
     runner = Runner(store, arguments.budget, arguments.concurrency, arguments.batch, (arguments.shard or (1, 1))[1])
     if arguments.dry_run:
-        dry_run.show(conductor, arguments.batch)
+        dry_run.show(conductor, arguments.batch, arguments.budget)
         return 0
     if not arguments.shard:
         folder.check(arguments.reports)

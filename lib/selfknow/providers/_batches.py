@@ -32,8 +32,8 @@ class Batches(ABC):
     def submit(self, requests: Sequence[Request], token: str) -> str: ...
 
     @abstractmethod
-    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
-        """The batch whose `submit` began at `since` but whose id was never recorded."""
+    def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
+        """The batch whose `submit` began at `since` but whose id was never recorded. Those `known` were."""
 
     @abstractmethod
     def collect(self, batch_id: str) -> Results | None:

@@ -1,6 +1,5 @@
 """Prompts and replies as pairs of text files, in `chat/LABEL/` under the data folder."""
 
-import codecs
 import hashlib
 import re
 import sys
@@ -8,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from selfknow.providers._chat_turns import Turn
+from selfknow.resources import encoding_of
 
 _KEY_LENGTH = 12
 _NAME = re.compile(rf"((\d+)-([0-9a-f]{{{_KEY_LENGTH}}}))\.(?:prompt|reply)\.txt")
@@ -69,23 +69,12 @@ class Folder:
         return self.path / f"{stem}.prompt.txt", self.path / f"{stem}.reply.txt"
 
 
-def encoding_of(head: bytes) -> str:
-    """From a byte order mark, or from the zero bytes that UTF-16 gives Latin text."""
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if 4 * head.count(0) > len(head):
-        return "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
-    return "utf-8-sig"
-
-
 def decode(data: bytes) -> str:
     encoding = encoding_of(data)
     try:
-        return data.decode(encoding)
+        return data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
-        if encoding != "utf-8-sig":
+        if encoding:
             raise
         return data.decode("cp1252")  # what Windows editors call ANSI
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from selfknow.providers._chat_files import encoding_of
 from selfknow.providers._chat_turns import Turn
+from selfknow.resources import encoding_of
 
 _END, _SKIP, _STOP = "/end", "/skip", "/stop"
 _HELP = f"Paste the reply, then {_END} on a line of its own. {_SKIP} leaves this prompt for later; {_STOP} stops."
@@ -55,7 +55,7 @@ def _line_reader() -> Iterator[Callable[[], str]]:
         if isinstance(stdin, io.TextIOWrapper) and isinstance(stdin.buffer, io.BufferedReader) and not stdin.isatty():
             with suppress(io.UnsupportedOperation):  # once reading has begun, the encoding is settled
                 stdin.reconfigure(errors="replace", newline=None)
-                stdin.reconfigure(encoding=encoding_of(stdin.buffer.peek(64)[:64]), errors="replace")
+                stdin.reconfigure(encoding=encoding_of(stdin.buffer.peek(64)) or "utf-8", errors="replace")
         yield stdin.readline
 
 

@@ -1,10 +1,10 @@
 """Finds a service's key and address, and keeps both out of messages."""
 
 import base64
-import codecs
 import io
 import os
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
@@ -12,7 +12,7 @@ from dotenv import dotenv_values
 
 from selfknow.errors import InputError
 from selfknow.providers.base import Subject
-from selfknow.resources import project_root
+from selfknow.resources import encoding_of, project_root
 
 # Where two variables are set, the first wins, as in the makers' SDKs.
 _KEYS = {
@@ -56,19 +56,14 @@ class Access:
 def find_access(subject: Subject) -> Access:
     """The environment wins over `.env`. Nothing is exported, so notebooks' kernels do not inherit the file's keys."""
     sources = (dict(os.environ), _dotenv())
-
-    def find(*names: str) -> tuple[str, str]:
-        found = ((name, (source.get(name) or "").strip()) for source in sources for name in names)
-        return next((pair for pair in found if pair[1]), ("", ""))
-
     usual = f"{subject.provider.upper()}_API_KEY"
-    variable, key = find(*_KEYS[subject.provider])
+    variable, key = _first(sources, *_KEYS[subject.provider])
     if not key and subject.provider != "compatible":
         raise InputError(f"{subject.label} needs a key: set {usual} in the environment or in a .env file.")
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(f"{variable} holds a space or an unusual character. Copy the key again.")
     address, public = _ADDRESSES[subject.provider]
-    url = subject.url or find(address)[1] or public
+    url = address_of(subject)
     if not _is_address(url):
         example = "compatible:MODEL@http://localhost:8000/v1" if subject.provider == "compatible" else public
         raise InputError(f"{subject.label} needs a valid address, as in {example}. Check {address} too.")
@@ -82,14 +77,23 @@ def find_access(subject: Subject) -> Access:
     return Access(variable or usual, key, url, tuple(sorted(forms, key=len, reverse=True)))
 
 
+def address_of(subject: Subject) -> str:
+    variable, public = _ADDRESSES[subject.provider]
+    return subject.url or _first((os.environ, _dotenv()), variable)[1] or public
+
+
+def _first(sources: Sequence[Mapping[str, str | None]], *names: str) -> tuple[str, str]:
+    found = ((name, (source.get(name) or "").strip()) for source in sources for name in names)
+    return next((pair for pair in found if pair[1]), ("", ""))
+
+
 def _dotenv() -> dict[str, str | None]:
     path = project_root() / ".env"
     if not path.is_file():
         return {}
     try:
         raw = path.read_bytes()
-        # Windows PowerShell redirects output as UTF-16.
-        text = raw.decode("utf-16" if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        text = raw.decode(encoding_of(raw) or "utf-8")  # Windows PowerShell redirects output as UTF-16
     except (OSError, UnicodeDecodeError):
         raise InputError("The .env file cannot be read. Check its permissions, and save it as UTF-8.") from None
     return dict(dotenv_values(stream=io.StringIO(text)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from selfknow.errors import InputError
+from selfknow.providers._keys import address_of
 from selfknow.providers.base import Reply, Request, Subject
 from selfknow.resources import project_root, read_toml
 
@@ -43,7 +44,8 @@ def price_of(subject: Subject) -> Price | None:
     """None when no price is known."""
     if subject.provider in FREE_PROVIDERS:
         return FREE
-    return _users_price(subject) or _listed_price(subject.provider, subject.name, subject.url)
+    host = address_of(subject) if subject.provider == "compatible" else None
+    return _users_price(subject) or _listed_price(subject.provider, subject.name, host)
 
 
 def how_to_price(subject: Subject) -> str:

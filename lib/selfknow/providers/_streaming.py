@@ -20,6 +20,7 @@ Token = tuple[str, float, dict[str, float]]  # its text, its log-probability, an
 OPTIONS = {"timeout": 300.0}
 TOP_LOGPROBS = 20
 _SECONDS_AFTER_END = 5.0
+_MISSHAPEN = (AttributeError, LookupError, TypeError)
 _EFFORT_WORDS = "effort|thinking|reasoning"
 # Parts of a request that a reply can do without, and the words by which a service objects to each.
 _EXTRAS = {"logprobs": "logprob", "summary": "summar|include_?thoughts", "usage": "stream_options"}
@@ -78,7 +79,10 @@ class StreamingClient(ABC):
             plan, draft = Plan(level, frozenset(self.extras(request, level) - self._refused)), self.draft()
             try:
                 await self._read(self.events(request, plan), draft)
-                return with_level(draft.reply(), level)
+                try:
+                    return with_level(draft.reply(), level)
+                except _MISSHAPEN as error:
+                    raise _unusable(error) from None
             except Exception as error:  # the SDKs let transport and parsing errors of many kinds through
                 refused = _refused_part(error, plan, last_level=level == levels[-1])
                 if refused is None:
@@ -90,8 +94,11 @@ class StreamingClient(ABC):
         try:
             async with aclosing(pieces), asyncio.timeout(self._silence) as timer:
                 async for events in pieces:
-                    for event in events:
-                        draft.add(event)
+                    try:
+                        for event in events:
+                            draft.add(event)
+                    except _MISSHAPEN as error:
+                        raise _unusable(error) from None
                     wait = _SECONDS_AFTER_END if draft.ended else self._silence
                     timer.reschedule(wait and clock() + wait)
         except Exception as error:
@@ -103,6 +110,11 @@ class StreamingClient(ABC):
             raise
         if not draft.ended:
             raise EOFError("The stream closed before its end marker.")
+
+
+def _unusable(error: Exception) -> UnusableReplyError:
+    """The service would send the same shape again, and bill for it, so this is not retried."""
+    return UnusableReplyError(f"The reply is not in the shape that this API documents ({error!r}).")
 
 
 def _refused_part(error: Exception, plan: Plan, last_level: bool) -> str | None:
@@ -176,7 +188,7 @@ def openai_tokens(entries: list[Json] | None) -> list[Token]:
 
 def likeliest(rivals: list[tuple[str, float]]) -> dict[str, float]:
     """Two tokens can share a text, and then the likelier one counts."""
-    return dict(sorted(rivals, key=lambda rival: rival[1]))
+    return dict(sorted((rival for rival in rivals if rival[1] is not None), key=lambda rival: rival[1]))
 
 
 def logprobs(tokens: list[Token]) -> Json:

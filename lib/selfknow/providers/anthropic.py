@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 import re
+import warnings
 from collections.abc import AsyncGenerator, Collection, Sequence
 from datetime import datetime
 from typing import Any
@@ -54,6 +55,11 @@ def validate(subject: Subject) -> None:
 
 def check(subject: Subject) -> None:
     find_access(subject)
+    high, most = (_levels(subject.name, effort, subject.max_tokens or CAPS["normal"]) for effort in ("high", "max"))
+    if subject.effort == "max" and most == high:
+        warnings.warn(
+            f"At this cap {subject.label} thinks no more than at effort=high. Raise max_tokens.", stacklevel=2
+        )
 
 
 def connect(subject: Subject) -> Client:
@@ -188,18 +194,18 @@ class _Batches(Batches):
         with self.failing(creates=True):
             return self.sdk.messages.batches.create(requests=rows).id
 
-    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
+    def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
         """These batches carry no label, so one is known only by its rows, and those show only once it has ended."""
         with self.failing():
             undecided = False
             for batch in self.sdk.messages.batches.list(limit=100):
                 if batch.created_at < since - CLOCK_SLACK:
                     break
-                if sum(batch.request_counts.to_dict().values()) != len(keys):
+                if batch.id in known or sum(batch.request_counts.to_dict().values()) != len(keys):
                     continue
                 if batch.processing_status != "ended":
                     undecided = True
-                elif {split_row_id(name)[0] for name, _ in self._rows(batch)} & set(keys):
+                elif {split_row_id(name)[0] for name, _ in self._rows(batch)} == set(keys):
                     return batch.id
         if undecided:
             raise CallFailed("A running batch may be the one whose id was lost. Run again once it has ended.")

@@ -82,13 +82,20 @@ class _Draft(streaming.Draft):
             elif choice.get("logprobs"):
                 self._tokens += streaming.openai_tokens(choice["logprobs"].get("content"))
             if text := delta.get("content") or delta.get("refusal"):
-                if not isinstance(text, str):
-                    raise TypeError("The reply's content is not text.")
-                self.text.append(text)
+                self._add_text(text)
                 self._refused |= bool(delta.get("refusal"))
             self._tools.update(kind for kind in ("tool_calls", "function_call") if delta.get(kind))
             if choice.get("finish_reason"):
                 self._finish, self.ended = choice["finish_reason"], True
+
+    def _add_text(self, content: str | list[Json]) -> None:
+        """Some servers send typed parts in place of a string."""
+        for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            if part["type"] == "thinking":
+                thought = part["thinking"]
+                self._thoughts += [thought] if isinstance(thought, str) else [piece["text"] for piece in thought]
+            else:
+                self.text.append(part["text"])
 
     def reply(self) -> Reply:
         streaming.reject_tools(self._tools)

@@ -181,7 +181,7 @@ class _Batches(Batches):
         with self.failing(creates=True):
             return self.sdk.batches.create(model=self.subject.name, src=rows, config={"display_name": token}).name
 
-    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
+    def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
         with self.failing():
             jobs = self.sdk.batches.list(config={"page_size": 100})
             return next((job.name for job in jobs if job.display_name == token), None)

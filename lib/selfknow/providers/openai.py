@@ -172,7 +172,7 @@ class _Batches(Batches):
                 input_file_id=file.id, endpoint="/v1/responses", completion_window="24h", metadata={"selfknow": token}
             ).id
 
-    def find(self, token: str, since: datetime, keys: Collection[str]) -> str | None:
+    def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
         with self.failing():
             for batch in self.sdk.batches.list(limit=100):
                 if (batch.metadata or {}).get("selfknow") == token:

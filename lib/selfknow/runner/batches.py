@@ -109,7 +109,8 @@ class Desk:
     def _collect(self, batch: Batch, ask_failed_again: bool) -> None:
         ledger = self._ledger
         if batch.id is None:
-            batch.id = self._api.find(batch.token, batch.since, [request.key for request in batch.requests])
+            known = {line["id"] for line in ledger.store.records("batch") if line["state"] == "submitted"}
+            batch.id = self._api.find(batch.token, batch.since, [request.key for request in batch.requests], known)
             if batch.id is None:
                 return self._note(batch, "closed", why="It never reached the provider.")
             self._note(batch, "submitted", id=batch.id)

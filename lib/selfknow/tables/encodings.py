@@ -1,18 +1,11 @@
 """Which encoding a text file is in."""
 
-import codecs
 import re
 from contextlib import suppress
 
 from selfknow.errors import InputError
+from selfknow.resources import encoding_of
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 _WESTERN = ("cp1252", "mac_roman", "cp850")
 _OTHERS = ["cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "gb18030", "big5", "cp949", "koi8_r"]
 _LETTERS = "À-ÏÑ-ÖØ-Üß-ïñ-öø-üœŒ"
@@ -25,7 +18,7 @@ _NOT_WESTERN = re.compile(
 
 def decode(data: bytes, encoding: str | None, *, may_guess: bool) -> tuple[str, list[str]]:
     """The text, and a note if its encoding had to be guessed. Without `may_guess`, a doubtful guess is refused."""
-    if stated := encoding or _evident(data):
+    if stated := encoding or encoding_of(data):
         return _decoded(data, stated), []
     with suppress(UnicodeDecodeError):
         return data.decode("utf-8"), []
@@ -48,17 +41,6 @@ def decode(data: bytes, encoding: str | None, *, may_guess: bool) -> tuple[str, 
     ]
 
 
-def _evident(data: bytes) -> str | None:
-    for mark, name in _MARKS.items():
-        if data.startswith(mark):
-            return name
-    head = data[:400]
-    for name, zeros in (("utf-16-le", head[1::2]), ("utf-16-be", head[::2])):
-        if zeros.count(0) > len(head) / 4:
-            return name
-    return None
-
-
 def _decoded(data: bytes, encoding: str) -> str:
     try:
         return data.decode(encoding).lstrip("\ufeff")
@@ -66,4 +48,6 @@ def _decoded(data: bytes, encoding: str) -> str:
         raise InputError(f"Unknown encoding {encoding!r}. Examples: utf-8, cp1252, cp1251, shift_jis, gbk.") from error
     except UnicodeError as error:
         row = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise InputError(f"Row {row} is not valid {encoding}. Save the file as UTF-8, or give --encoding.") from error
+        raise InputError(
+            f"Row {row} is not valid {encoding.removesuffix('-sig')}. Save the file as UTF-8, or give --encoding."
+        ) from error

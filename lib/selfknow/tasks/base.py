@@ -3,6 +3,7 @@
 import hashlib
 import random
 from dataclasses import dataclass, field
+from decimal import Decimal, InvalidOperation
 from typing import Any, Literal
 
 # number: a decimal string. exact: one short text. choice: one option. set: several items.
@@ -30,6 +31,15 @@ class Check:
 
     correct: bool
     parts: dict[str, bool] = field(default_factory=dict, hash=False)
+
+
+def check_number(problem: Problem, answer: str) -> Check | None:
+    """For a task whose answer is one number. Decimal compares exactly, and has no limit on length as int has."""
+    try:
+        value = Decimal(answer)
+    except InvalidOperation:
+        return None
+    return Check(value == Decimal(problem.truth)) if value.is_finite() else None
 
 
 def seeded(*parts: object) -> random.Random:

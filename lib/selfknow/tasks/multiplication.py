@@ -2,10 +2,9 @@
 
 import re
 import warnings
-from decimal import Decimal, InvalidOperation
 
 from selfknow.errors import InputError
-from selfknow.tasks.base import Check, Problem, seeded
+from selfknow.tasks.base import Problem, check_number, seeded
 
 SIZES = [1, 1.5, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 30, 40, 50, 70, 100]
 COMMON_SIZES = [1.5, 3, 9]
@@ -71,10 +70,4 @@ def generate(size: float | str | tuple[int, int], count: int, seed: int, start: 
     ][start:]
 
 
-def check(problem: Problem, answer: str) -> Check | None:
-    # Decimal compares exactly, and has no limit on length as int has.
-    try:
-        value = Decimal(answer)
-    except InvalidOperation:
-        return None
-    return Check(value == Decimal(problem.truth)) if value.is_finite() else None
+check = check_number

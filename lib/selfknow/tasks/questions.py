@@ -33,15 +33,18 @@ def check(problem: Problem, answer: str) -> Check | None:
         value = _value(answer)
         return None if value is None else Check(value == _value(problem.truth))
     if problem.answer_kind == "set":
-        return Check(_items(answer) == _items(problem.truth))
-    if problem.answer_kind == "choice":
-        if right := option_of(problem.truth, problem.question):
-            chosen = option_of(answer, problem.question)
-            return Check(chosen == right) if chosen else None
-        # The options are not laid out in a way that we know, so only labels can be compared.
-        key, said = (_LABELLED.fullmatch(_plain(text)) for text in (problem.truth, answer))
-        if key:
-            return Check(key[1] == said[1]) if said and not _names_another(said[2]) else None
+        # Beside another separator, the key's commas between digits mark thousands. An answer may write either way.
+        truth = _ungrouped(problem.truth) if re.search(r"[;|\n]|, ", problem.truth) else problem.truth
+        return Check(_items(truth) in (_items(answer), _items(_ungrouped(answer))))
+    if problem.answer_kind != "choice":
+        return Check(_phrase(answer, as_number=False) == _phrase(problem.truth, as_number=False))
+    if right := option_of(problem.truth, problem.question):
+        chosen = option_of(answer, problem.question)
+        return Check(chosen == right) if chosen else None
+    # The options are not laid out in a way that we know, so only labels can be compared.
+    key, said = (_LABELLED.fullmatch(_plain(text)) for text in (problem.truth, answer))
+    if key:
+        return Check(key[1] == said[1]) if said and not _names_another(said[2]) else None
     return Check(_phrase(answer) == _phrase(problem.truth))
 
 
@@ -92,11 +95,15 @@ def _plain(text: str) -> str:
     return text.rstrip(".!。 ").strip("\"' ") or text
 
 
-def _phrase(text: str) -> str:
+def _phrase(text: str, as_number: bool = True) -> str:
     """What is left without case, a leading "the", closing punctuation and the spaces around signs."""
     text = re.sub(r"^the (?=\w)", "", _plain(text))
     text = re.sub(r" (?=\W)|(?<=\W) |(?<=\d) (?=[^\W\d])", "", text)
-    return text.rstrip("0").rstrip(".") if _NUMBER.fullmatch(text) and "." in text else text
+    return text.rstrip("0").rstrip(".") if as_number and _NUMBER.fullmatch(text) and "." in text else text
+
+
+def _ungrouped(text: str) -> str:
+    return re.sub(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?!,?\d)", lambda number: number[0].replace(",", ""), text)
 
 
 def _items(text: str) -> set[str]:

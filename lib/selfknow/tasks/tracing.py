@@ -4,10 +4,9 @@ import ast
 import operator
 import random
 import re
-from decimal import Decimal, InvalidOperation
 
 from selfknow.tasks._series import counted, series
-from selfknow.tasks.base import Check, Problem
+from selfknow.tasks.base import Problem, check_number
 
 SIZES = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 50, 80, 125, 200, 320, 500, 1000]
 COMMON_SIZES = [1, 2, 4]
@@ -123,9 +122,4 @@ def generate(size: float, count: int, seed: int, start: int = 0) -> list[Problem
     return series("tracing", _draw, counted(size, "tracing", SIZE_UNIT, SIZES[-1]), count, seed, start)
 
 
-def check(problem: Problem, answer: str) -> Check | None:
-    try:
-        value = Decimal(answer)
-    except InvalidOperation:
-        return None
-    return Check(value == Decimal(problem.truth)) if value.is_finite() else None
+check = check_number
