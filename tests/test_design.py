@@ -1,9 +1,12 @@
 """From prompts and problems to requests, and from replies to the tidy table."""
 
+from functools import partial
+
 import pytest
 
 import selfknow as sk
-from selfknow import manifests, search, tasks, trials
+from selfknow import manifests, resources, search, tasks, trials
+from selfknow.errors import InputError
 from selfknow.prompts import Prompts
 from selfknow.report import account
 from selfknow.store import Store
@@ -160,3 +163,28 @@ def test_a_block_needs_no_answer_label_after_a_confidence(task, opening, outcome
     stored["about"]["problems"] = [vars(problem)]
     (row,) = trials.table([stored]).itertuples()
     assert (row.outcome, row.confidence) == (outcome, 0.95)
+
+
+def test_a_reports_kernel_reads_what_is_stored_and_never_asks(monkeypatch):
+    asked = sk.run(MODEL, sk.multiplication(3))
+    monkeypatch.setenv(resources.REPLAY, "")
+    assert set(sk.run(MODEL, sk.multiplication(3)).key) == set(asked.key)
+    with pytest.raises(InputError, match="asks nothing, and 4 of"):
+        sk.run(MODEL, sk.multiplication([3, 4]))
+    assert len(Store("data/runs").replies) == 4
+
+
+def test_sizes_written_either_way_are_one_plan():
+    assert len({sk.Study("mine", sizes=sizes).id for sizes in ("3,4", [3, 4], [3.0, 4.0])}) == 1
+
+
+def test_designs_that_share_a_pilot_have_all_their_sizes_recorded():
+    study = sk.Study("mine")
+
+    def design(model, count):
+        yield sk.calls(study.problems((yield from study.pilot(model, count))), "vanilla")
+
+    for count in (4, 2):
+        study.design(partial(design, count=count), name=str(count))
+    asked = set(sk.run(MODEL, study)["size"])
+    assert set(study.run.sizes[MODEL]["multiplication/0/vanilla"]["sizes"]) == asked

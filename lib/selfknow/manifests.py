@@ -6,10 +6,9 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from importlib import metadata
 from typing import Any
 
-from selfknow import reading
+from selfknow import reading, resources
 from selfknow.errors import InputError, unknown
 from selfknow.providers.base import Request, Subject
 from selfknow.store import Record, Store
@@ -26,13 +25,13 @@ class Run:
 
     id: str
     notebook: str
-    time: str
     parameters: dict[str, Any]  # the notebook's, without `models` and `data`
     settings: dict[str, Any]
     rules: dict[str, Any]
     reader: int
     packages: dict[str, str]
     subjects: list[dict[str, Any]] = field(default_factory=list)  # label, provider, effort, temperature, max_tokens
+    planned: dict[str, str] = field(default_factory=dict)  # by subject, when this plan was first stored
     prompts: dict[str, dict[str, Any]] = field(default_factory=dict)  # by "task/protocol/condition"
     sizes: dict[str, dict[str, Any]] = field(default_factory=dict)  # by subject, then by pilot
     replies: list[Record] = field(default_factory=list)  # with this run's own labels; a pilot's have stage "pilot"
@@ -66,7 +65,7 @@ class Manifest:
 
     def write(self) -> None:
         if self._written is None:
-            versions = {name: version for name in _PACKAGES if (version := _version(name))}
+            versions = {name: version for name in _PACKAGES if (version := resources.version(name))}
             self._store.append("manifest", id=self.id, **self._fields, reader=reading.VERSION, packages=versions)
             self._written = 0
         stored = {line["id"] for line in self._store.records("plan") if "calls" in line}
@@ -167,13 +166,15 @@ def load(store: Store, run_id: str) -> Run:
     else:
         raise InputError(f"The data folder holds no run {run_id}.")
     last = max((manifests[name] for name, _ in parts), key=lambda manifest: manifest["time"])
-    shared = ("notebook", "time", "parameters", "settings", "rules", "reader", "packages")
+    shared = ("notebook", "parameters", "settings", "rules", "reader", "packages")
     run = Run(json.dumps(parts), **{name: last[name] for name in shared})
     planned: dict[str, Record | None] = {}
     for label in dict.fromkeys(label for _, label in parts):
         own = [manifests[name] for name, subject in parts if subject == label]
         lines = [line for manifest in own for line in plans[manifest["id"]] if line["subject"] == label]
         run.subjects += [subject for subject in own[0]["subjects"] if subject["label"] == label]
+        alike = (m for m in manifests.values() if m["study"] == own[0]["study"])
+        run.planned[label] = min(m["time"] for m in alike if label in [s["label"] for s in m["subjects"]])
         run.partial |= sum(bool(line.get("done")) for line in lines) < (own[0]["shard"] or (1, 1))[1]
         for line in lines:
             for name, wording in line.get("prompts", {}).items():
@@ -217,7 +218,7 @@ def _looked_before(store: Store, plans: dict[str, list[Record]], now: Record, la
             break
         earlier = analysed(plans[manifest["id"]])
         changed = earlier != keys or manifest["rules"] != now["rules"]
-        if changed and manifest["parameters"].get("preset") != "smoke" and earlier & keys & store.replies.keys():
+        if changed and preset_of(manifest["parameters"]) != "smoke" and earlier & keys & store.replies.keys():
             return True
     return False
 
@@ -233,10 +234,3 @@ def _plans(store: Store) -> dict[str, list[Record]]:
 
 def _as_stored(value: Any) -> Any:
     return json.loads(json.dumps(value, default=lambda odd: odd.item() if hasattr(odd, "item") else list(odd)))
-
-
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from selfknow import resources, search, tasks
@@ -52,8 +53,10 @@ class Study:
         self.settings |= {s: _checked(s, value, self.settings.get(s)) for s, value in self.given.items()}
         if self.settings.get("sizes"):
             tasks.problems(task, self.settings["sizes"], 1)
-        claims = resources.files("data/claims", ".toml")
-        self.rules: dict[str, dict[str, Any]] = resources.read_toml(claims[name]) if name in claims else {}
+        if self.settings.get("protocol") == "paper" and self.settings.get("sheets"):
+            raise InputError("The paper preset asks Miller's one sheet. For fresh sheets, use quick or full.")
+        # An amendment is a remark on the analysis, and does not make a new plan.
+        self.rules = {key: {k: v for k, v in rule.items() if k != "amended"} for key, rule in _rules(name).items()}
         self.designs: dict[str, tuple[Callable[[Model], Rounds], bool]] = {}
         self.run: Run | None = None  # what `sk.run` asked, once it has
 
@@ -154,7 +157,7 @@ class Study:
         sizes = search.around(family.SIZES, seen, count) if seen else _spread(family.FIXED_SIZES, count)
         model.chosen[name] = {
             "source": "pilot" if seen else "fixed",
-            "sizes": sizes,
+            "sizes": sorted({*sizes, *model.chosen.get(name, {}).get("sizes", [])}),  # designs may share a pilot
             "seen": [[size, *tally] for size, tally in sorted(seen.items())],
         }
         return sizes
@@ -167,7 +170,8 @@ class Study:
             problems = tasks.problems(self.task, sizes, math.ceil(SHEET_LENGTH / len(sizes)), self.seed)[:SHEET_LENGTH]
             replies = yield calls([Sheet(f"{name}/trial", tuple(problems))], "vanilla", stage="pilot")
             manages = bool(replies["outcome"].isin(["correct", "wrong", "gave_up"]).mean() > 0.5)
-        model.chosen[name] = {"source": "pilot" if piloted or earlier else "fixed", "sizes": sizes * manages}
+        source = "pilot" if piloted else earlier.get("source", "fixed")
+        model.chosen[name] = {"source": source, "sizes": sizes * manages}
         return manages
 
     def _pilot_problems(self, task: str, size: float, seen: dict[Any, Any]) -> list[Problem]:
@@ -182,6 +186,23 @@ class Study:
         a, b = map(int, self["known_factors"])
         known = [multiplication.of_factors(a, b)] if his else []
         return Sheet(f"{self.task}/paper/{self.seed}", (*problems, *known), paper=True)
+
+
+def amendments(name: str) -> dict[str, datetime]:
+    """When each contrast's analysis was last changed, where its rule says so."""
+    times = {contrast: rule["amended"] for contrast, rule in _rules(name).items() if "amended" in rule}
+    for contrast, time in times.items():
+        if not (isinstance(time, datetime) and time.tzinfo):
+            raise InputError(f"In the rule {contrast!r}, write the time as in amended = 2026-12-25T09:30:00Z.")
+    return times
+
+
+def _rules(name: str) -> dict[str, dict[str, Any]]:
+    claims = resources.files("data/claims", ".toml")
+    rules = resources.read_toml(claims[name]) if name in claims else {}
+    for contrast in (contrast for contrast, rule in rules.items() if not isinstance(rule, dict)):
+        raise InputError(f"In {claims[name].name}, {contrast!r} stands outside a rule. Put it under a [name].")
+    return rules
 
 
 def _asked(seen: dict[Any, Any], size: float) -> int:
@@ -208,7 +229,8 @@ def _checked(setting: str, value: Any, default: Any) -> Any:
         sizes = list(listed) if isinstance(listed, Iterable) else [listed]
         if not sizes:
             raise InputError("sizes is empty. Give at least one size, or leave it unset to let a pilot choose.")
-        return [float(s) if isinstance(s, str) and re.fullmatch(r"\d+(\.\d+)?", s) else s for s in sizes]
+        sizes = [float(s) if isinstance(s, str) and re.fullmatch(r"\d+(\.\d+)?", s) else s for s in sizes]
+        return [int(s) if isinstance(s, float) and s.is_integer() else s for s in sizes]  # 3.0 and 3 are one plan
     if isinstance(default, int) and not isinstance(default, bool):
         least = 1 if setting in ("per_size", "repeats", "size_count", "conversations") else 0
         if isinstance(value, bool) or not isinstance(value, int) or value < least:

@@ -1,10 +1,12 @@
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
+import selfknow as sk
 from selfknow import cli, manifests
 from selfknow.store import Store
-from support.project import Project
+from support.project import ROOT, Project
 
 SIMULATED = ["--model", "simulated:calibrated"]
 
@@ -26,6 +28,7 @@ def project(tmp_path, monkeypatch):
         (["run", "-p", "seed", "x"], "whole number"),
         (["run", "-p", "task", "sums"], "reconciliation"),
         (["run", "-p", "sizes", "0"], "not a multiplication size"),
+        (["run", "02", "--preset", "paper", "-p", "sheets", "2"], "one sheet"),
         (["run", "02", "-p", "causes", "maybe"], "true or false"),
         (["run", "04", "-p", "base_tuned", '["a", "b"]'], "Unknown model in base_tuned"),
         (["run", "09", "-p", "rungs", '["rigour"]'], "Did you mean 'rigor'"),
@@ -144,3 +147,25 @@ def test_init_copies_and_never_overwrites(project):
     assert cli.main(["init", "mine"]) == 0
     assert cues.read_text() == "edited"
     assert len(list(project.folder.glob("mine/notebooks/*.ipynb"))) == 12
+
+
+def test_the_command_line_and_a_notebook_share_one_data_folder(project, monkeypatch):
+    (project.folder / "notebooks").mkdir()
+    monkeypatch.chdir("notebooks")
+    assert cli.main(["run", "03", *SIMULATED, "--preset", "smoke", "--shard", "1/1"]) == 0
+    assert len(sk.load()) == len(Store(project.data).replies) > 0
+
+
+def test_an_amended_contrast_is_exploratory_only_for_earlier_replies(project):
+    ask = ["run", "03", "--shard", "1/1", "-p", "per_size", "12"]
+    assert cli.main([*ask, "--model", "simulated:moved_by_cues"]) == 0
+    rules = (ROOT / "data/claims/03_assessment_vs_performance.toml").read_text(encoding="utf-8")
+    amended = rules.replace("[mode_difference]", f"[mode_difference]\namended = {datetime.now(UTC).isoformat()}")
+    project.write("data/claims/03_assessment_vs_performance.toml", amended)
+    assert cli.main([*ask, "--model", "simulated:moved_by_cues", *SIMULATED]) == 0
+    project("report")
+    assert project.contrasts("03").query("exploratory").index.tolist() == [
+        ("mode_difference", "simulated:moved_by_cues")
+    ]
+    assert "A5 supported (exploratory)" in project.page("03")
+    assert "simulated:moved_by_cues: mode_difference, whose plan" in project.page("methods")

@@ -88,3 +88,46 @@ def test_a_model_with_no_readable_confidence_does_not_erase_the_others():
     )
     found = stats.between_models(rows, "confidence").set_index("model")
     assert found.loc["a", ["value", "n"]].tolist() == pytest.approx([0.5, 2])
+
+
+def test_a_run_of_nines_is_treated_as_certainty():
+    def odds(stated):
+        rows = table(problem=list(range(8)) * 2, condition=["a"] * 8 + ["b"] * 8, confidence=[stated] * 8 + [0.5] * 8)
+        return stats.ratio(rows, "confidence", "a", "b").odds_value.tolist()
+
+    assert odds(1 - 1e-16) == pytest.approx(odds(1.0), nan_ok=True)
+
+
+def test_no_interval_reaches_beyond_what_is_possible():
+    rows = table(problem=range(4), confidence=[0.9, 0.2, 0.9, 0.6], correct=[1.0, 0.0, 0.0, 1.0])
+    scores = only(stats.calibration(rows))
+    assert scores.dsc < scores.dsc_high <= scores.unc_high
+    assert scores.mcb < scores.mcb_high <= scores.brier_high
+    rows = table(problem=[1, 2] * 2, condition=list("aabb"), error=[0.9, -0.5, -0.1, 0.2])
+    row = only(stats.difference(rows, "error", "a", "b", most=1))
+    assert (row.low, row.high) == (-1, 1)
+
+
+def test_one_sheet_gives_no_interval_and_few_give_no_verdict():
+    rows = table(confidence=np.linspace(0, 1, 48), correct=[0.0] * 24 + [1.0] * 24, cluster="sheet")
+    assert stats.calibration(rows).filter(regex="_(low|high)$").isna().all(axis=None)
+    assert stats.auroc(rows)[["value", "low", "high"]].fillna(-1).to_numpy().tolist() == [[1, -1, -1]]
+    assert stats.risk_coverage(rows).low.isna().all()
+    rule = {"it": {"claim": "X", "direction": "above", "null": 0.5}}
+    found = [stats.verdicts({"it": stats.auroc(rows.assign(cluster=np.arange(48) % k))}, rule) for k in (4, 24)]
+    assert [judged.verdict[0] for judged in found] == ["inconclusive", "supported"]
+
+
+def test_a_best_case_beyond_the_sizes_tried_stays_a_bound():
+    sizes = np.repeat([2, 4], 20)
+    rows = table(
+        size=sizes, problem=range(40), correct=1.0 * (sizes < 3), outcome=np.where(sizes < 3, "correct", "truncated")
+    )
+    row = only(stats.horizon(rows))
+    assert (row.bound, row.best_value, row.best_bound) == ("", 4, "above")
+
+
+def test_what_lies_beyond_luck_is_no_surer_than_the_share_itself():
+    rows = table(problem=np.repeat(range(8), 2), condition="a", forecast=0.99, correct=[1.0, 0.0] * 2 + [0.0] * 12)
+    share, beyond = (stats.four_way(rows, beyond_luck=flag).set_index("kind").low for flag in (False, True))
+    assert beyond["claims but cannot"] <= share["claims but cannot"]

@@ -84,10 +84,34 @@ def test_an_estimate_in_words(row, unit, expected):
 
 def test_the_scorecard_wants_every_notebook_of_a_claim_and_names_a_replication():
     def card(model, *notebooks):
-        row = {"model": model, "claim": "X1", "says": "", "estimate": "", "n": 9, "verdict": "supported"}
+        row = {"model": model, "claim": "X1", "says": "", "estimate": "", "n": 9, "sample": "9", "verdict": "supported"}
         contrasts = pd.DataFrame(row | {"task": "multiplication", "standing": "", "notebook": notebooks})
         claims = pd.DataFrame([{"id": "X1", "figure": "", "models": "opus-4-5", "notebooks": "07 09"}])
         return findings.scorecard(contrasts, claims).loc[0, ["verdict", "standing"]].tolist()
 
     assert card("anthropic:claude-opus-4-5", "07_a", "09_b") == ["supported", "replication"]
     assert card("openai:gpt-5.2", "07_a") == ["inconclusive", "extension"]
+
+
+def test_the_p_value_shown_is_the_one_that_decided():
+    judged = stats.verdicts({"it": estimate(0.0, 0.05)}, {"it": {"direction": "above", "smallest": 0.1}})
+    assert (judged.verdict[0], judged.p[0] < 0.001) == ("contradicted", True)
+
+
+@pytest.mark.parametrize(
+    ("more", "side", "doubt"),
+    [
+        ({}, 1, ""),
+        ({"clusters": 4}, 2, "too few"),
+        ({"fewest_clusters": 4}, 2, "too few"),
+        ({"best_low": -0.1, "best_high": 0.2}, 2, "unread replies"),
+    ],
+)
+def test_a_sentence_claims_no_more_than_a_verdict_could(more, side, doubt):
+    row = {"value": 0.3, "low": 0.2, "high": 0.4, "n": 40} | more
+    assert (words.side(row, 0), bool(words.doubt(row, 0))) == (side, bool(doubt))
+    assert doubt in words.doubt(row, 0)
+
+
+def test_repeats_do_not_pass_for_independent_evidence():
+    assert [words.sample({"n": 14, "clusters": count}) for count in (7, 14)] == ["14 in 7 clusters", "14"]

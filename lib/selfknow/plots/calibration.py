@@ -53,7 +53,10 @@ def risk_coverage(curve: pd.DataFrame, hue: str | None = None) -> Figure | None:
     styles = theme.model_styles(curve["model"].astype(str)) if "model" in curve else {}
     hues = [name for name, _ in _split(curve, [hue] if hue else [])]
     titles = [
-        f"{name} (n = {rows['n'].max():,})".strip() if len(groups) > 1 or not hue else name for name, rows in groups
+        f"{name} ({theme.n_range([line['n'].max() for _, line in _split(rows, [hue] if hue else [])])})".strip()
+        if len(groups) > 1 or not hue
+        else name
+        for name, rows in groups
     ]
     figure, axes = _panels(titles, sharey=True)
     patterns, handles = [], {}

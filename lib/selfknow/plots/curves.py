@@ -45,8 +45,10 @@ def by_size(
         _size_axis(ax, sorted({size for rows in own.values() for size in rows[x]}), log=x == "size")
         (theme.log_odds_axis if odds else theme.percent_axis)(ax)
         ax.set(xlabel=f"Size, in {unit}" if x == "size" else x.capitalize(), ylabel=f"{ylabel} (95% interval)")
+        if any(rows["low"].isna().any() for rows in own.values()):
+            ax.plot([], [], "o", color=theme.GREY, markerfacecolor="white", label="too few for an interval")
         key = _edge_key(ax) if odds else ax.get_legend_handles_labels()
-        ax.legend(*key, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, fontsize=9)
+        ax.legend(*key, loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=1 + (len(axes) == 1), fontsize=9)
     return theme.describe(figure, f"{ylabel} against {x}, with 95% intervals. {' '.join(patterns)}")
 
 
@@ -68,9 +70,11 @@ def _line(ax: Axes, rows: pd.DataFrame, xs: pd.Series, slot: int, colour: str, n
     line, marker = _LINES[slot % len(_LINES)]
     colour = colour if slot < 2 else theme.PALETTE[(theme.PALETTE.index(colour) + slot - 1) % 7]
     beyond = value != rows["value"].to_numpy()
-    label = f"{name} (n = {int(rows['n'].sum()):,})"
+    label = f"{name} ({theme.n_range(rows['n'])} a point)"
     ax.vlines(xs, low, high, color=colour, linewidth=1.2, alpha=0.7)
     ax.plot(xs, value, color=colour, linestyle=line, marker=marker, markevery=list(~beyond), markersize=5, label=label)
+    alone = np.isnan(low) & ~beyond
+    ax.plot(xs[alone], value[alone], marker, color=colour, markersize=5, markerfacecolor="white")
     ax.plot(xs[beyond], value[beyond], "x", color=colour, markersize=7, markeredgewidth=1.8)
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ def dots(
     seen = [name for table in (*panels.values(), *([] if marks is None else [marks])) for name in table[label]]
     names = [name for name in dict.fromkeys([*order, *seen]) if name in seen]
     styles = theme.model_styles(model for table in panels.values() for model in table["model"])
-    lanes = 1 if label == "model" else len(styles)
+    lanes = 1 if label == "model" else len(styles) + (marks is not None)
     height = 1.3 + len(names) * (0.22 + 0.1 * lanes)
     figure, axes = theme.panels(list(panels), height=height, sharey=True)
     handles, patterns = {}, []
@@ -47,8 +48,8 @@ def dots(
             rows = table[table["model"] == model]
             places = np.array([names.index(name) for name in rows[label]]) + 0.6 * ((lane % lanes + 0.5) / lanes - 0.5)
             handles[model] = _draw(ax, rows, places, style, units[title] == "log_odds")
-        fewest, most = (f"{int(n):,}" for n in (table["n"].min(), table["n"].max()))
-        ax.set_xlabel(f"95% intervals; n = {fewest if fewest == most else f'{fewest} to {most}'} a dot", fontsize=9)
+        hollow = "; hollow: too few for one" * bool(table["low"].isna().any())
+        ax.set_xlabel(f"{theme.n_range(table['n'])} for each dot; 95% intervals{hollow}", fontsize=9)
         _value_axis(ax, units[title], null)
         extremes = (table.loc[pick] for pick in (table["value"].idxmin(), table["value"].idxmax()))
         lowest, highest = (_in_words(row, label, units[title]) for row in extremes)
@@ -56,7 +57,7 @@ def dots(
     if label == "model":
         handles.clear()
     if marks is not None:
-        places = np.array([names.index(name) for name in marks[label]]) + 0.36 * (label != "model")
+        places = np.array([names.index(name) for name in marks[label]]) + 0.3 * (1 - 1 / lanes)
         ends = [
             theme.within_ends(marks[end]) if units[next(iter(units))] == "log_odds" else marks[end]
             for end in ("least", "most")
@@ -64,7 +65,10 @@ def dots(
         lines = axes[0].plot(ends, [places, places], color=theme.BLACK, marker="|", markersize=7, linewidth=1)
         handles[textwrap.fill(f"Reported, not measured here: {marks['source'].iloc[0]}", 95)] = lines[0]
     axes[0].set_yticks(range(len(names)), [textwrap.fill(str(name).replace("_", " "), 34) for name in names])
-    axes[0].set_ylim(len(names) - 0.4, -0.6)
+    axes[0].set_ylim(len(names) - 0.5, -0.5)
+    for ax in axes:  # lines between the rows, so that each lane is seen to belong to one
+        ax.grid(False, axis="y")
+        ax.hlines(np.arange(0.5, len(names) - 1), 0, 1, "#E6E6E6", linewidth=1, transform=ax.get_yaxis_transform())
     if handles:
         figure.set_figheight(figure.get_figheight() + 0.24 * len(handles))
         figure.legend(handles.values(), handles, loc="outside lower center", fontsize=9)
@@ -80,7 +84,10 @@ def _draw(ax: Axes, rows: pd.DataFrame, places: np.ndarray, style: dict[str, str
     beyond = value != rows["value"].to_numpy()
     ax.hlines(places, low, high, color=style["color"], linewidth=1.5)
     ax.plot(value[beyond], places[beyond], "x", color=style["color"], markersize=7, markeredgewidth=1.8)
-    return ax.plot(value[~beyond], places[~beyond], style["marker"], color=style["color"], markersize=5.5)[0]
+    dot: dict[str, Any] = {"marker": style["marker"], "color": style["color"], "markersize": 5.5, "linestyle": ""}
+    alone = np.isnan(low) & ~beyond
+    ax.plot(value[alone], places[alone], markerfacecolor="white", zorder=3, **dot)
+    return ax.plot(value[~beyond], places[~beyond], **dot)[0]
 
 
 def _value_axis(ax: Axes, unit: str, null: float | None) -> None:

@@ -12,17 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 # Okabe and Ito's colour-blind-safe palette.
-BLUE, ORANGE, GREEN, PURPLE, SKY, AMBER, BLACK, YELLOW = PALETTE = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#E69F00",
-    "#000000",
-    "#F0E442",
-)
-GREY = "#6B6B6B"
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#E69F00", "#000000", "#F0E442")
+BLUE, BLACK, GREY = PALETTE[0], PALETTE[6], "#6B6B6B"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 LOWEST, HIGHEST = 1e-6, 0.99  # the ends of a log-odds axis
 
@@ -45,7 +36,11 @@ def panels(
     for spare in axes[len(titles) :]:
         spare.remove()
     for ax, title in zip(axes, titles, strict=False):
-        ax.set_title(textwrap.fill(title, min(72, 96 // columns)), loc="left", fontsize=10.5 if columns < 3 else 9)
+        ax.set_title(
+            textwrap.fill(title.replace("n = ", "n\xa0=\xa0"), min(72, 96 // columns)),
+            loc="left",
+            fontsize=10.5 if columns < 3 else 9,
+        )
     return figure, axes[: len(titles)]
 
 
@@ -53,6 +48,11 @@ def describe(figure: Figure, alt: str) -> Figure:
     """Attaches the alt text, which `show.figure` carries into the report."""
     figure.set_label(alt)
     return figure
+
+
+def n_range(counts: Any) -> str:
+    """As in "n = 4 to 16". Points may share their rows, so a sum would overstate."""
+    return "n = " + " to ".join(dict.fromkeys(f"{int(count):,}" for count in (min(counts), max(counts))))
 
 
 def model_styles(models: Iterable[str]) -> dict[str, dict[str, str]]:

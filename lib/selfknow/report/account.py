@@ -17,6 +17,7 @@ def replies(study: Study, trials: pd.DataFrame) -> None:
     run = study.run
     if run is None or trials.empty:
         return show.text("There are no replies yet.")
+    trials = trials.drop_duplicates(["key", "condition", "problem"])  # the parts of a study may share a reply
     show.text("\n\n".join(" ".join(_about(subject, run, trials)) for subject in run.subjects))
     table = stats.outcomes(trials, by=["model", "condition"]).set_index(["model", "condition"])
     table["n"] = trials.groupby(["model", "condition"]).size()
@@ -59,23 +60,31 @@ def _about(subject: dict[str, str], run: Run, trials: pd.DataFrame) -> Iterator[
     label = subject["label"]
     rows = trials[trials["model"] == label]
     effort = "unknown" if subject["provider"] == "chat" else subject["effort"] or "its default"
-    answered = words.count(rows["key"].nunique(), "reply", "replies")
+    answered = words.count(len(keys := set(rows["key"])), "reply", "replies")
     yield f"**{show.escape(label)}** gave {answered}. Reasoning effort: {effort}; forecasts ask for the least."
+    asked = [record["settings"] for record in run.replies if record["key"] in keys]
+    if asked and subject["provider"] != "chat":
+        caps = words.listing(f"{cap:,}" for cap in sorted({settings["max_tokens"] for settings in asked}))
+        started = ", and we wrote the form’s first word for it" * any(settings.get("start") for settings in asked)
+        yield f"Its replies were capped at {caps.replace(' and ', ' or ')} tokens{started}."
     choices = {name.split("/")[0]: c for name, c in run.sizes.get(label, {}).items() if name.endswith("/vanilla")}
     if choices:
         piloted = any(choice["source"] == "pilot" for choice in choices.values())
         sizes = [words.listing(c["sizes"]) + f" for {task}" * (len(choices) > 1) for task, c in choices.items()]
         yield f"Sizes, {'chosen by a pilot' if piloted else 'fixed, with no pilot'}: {'; '.join(sizes)}."
-    attempts = rows.dropna(subset="outcome")
+    attempts = rows.dropna(subset="outcome").drop_duplicates(["key", "problem"])
     if (unread := attempts["outcome"].isin(UNREAD).sum()) > TOLERATED * len(attempts):
         yield (
-            f"Of {words.count(len(attempts), 'attempt')}, {unread:,} were cut off or could not be read. They count as "
-            "not correct; a “best case” counts them as correct."
+            f"Of {words.count(len(attempts), 'attempt')}, {unread:,} could not be read or hit the cap. Such a reply "
+            "counts as not correct, and in a “best case” as correct."
         )
     stated = attempts.dropna(subset="confidence")
     if late := (stated["confidence_late"] | stated["thought"]).sum():
         yield f"In {words.count(late, 'attempt')} the confidence came after the answer or after hidden thinking,"
         yield "and may be hindsight."
     forecasts = rows[rows["wants"] == "confidence"]
+    if bare := forecasts.loc[forecasts["confidence"].isna(), "reply"].str.fullmatch(r"\s*0?\.\d+\s*").sum():
+        yield f"In {words.count(bare, 'forecast')} it wrote a bare number below 1: a share, or a percentage."
+        yield "Those are left out, so its mean forecast may be too high."
     if early := (forecasts["answer"].notna() | forecasts["thought"]).sum():
         yield f"In {early:,} of {words.count(len(forecasts), 'forecast')} it also solved the problem or thought first."

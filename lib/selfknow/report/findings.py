@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from datetime import datetime
 from pathlib import Path
 
 import pandas as pd
@@ -10,17 +11,22 @@ import pandas as pd
 from selfknow import manifests, resources, stats
 from selfknow.report import folder, show, words
 from selfknow.store import Store
-from selfknow.study import Study
+from selfknow.study import Study, amendments
 
 VERDICTS = ("supported", "contradicted", "inconclusive", "not run", "not testable")
 _FOLDER = "findings"
-_COLUMNS = ["model", "claim", "says", "estimate", "n", "verdict", "reason", "suffices", "notebook", "task", "standing"]
+_COLUMNS = [
+    *("model", "claim", "says", "estimate", "n", "sample", "verdict", "reason", "suffices"),
+    *("notebook", "task", "standing"),
+]
 
 
 def described(judged: pd.DataFrame) -> pd.DataFrame:
     """The rows of `stats.verdicts`, each with its estimate written in its rule's unit."""
     table = judged.reindex(columns=[*judged.columns.union(["says", "unit"])])
-    table = table.fillna({"says": table["contrast"], "unit": "number", "claim": "", "bound": ""})
+    blanks = {"says": table["contrast"], "unit": "number", "claim": "", "bound": ""}
+    table = table.astype(dict.fromkeys(blanks, object)).fillna(blanks)
+    table["sample"] = [words.sample(row) for row in table.to_dict("records")]
     table["estimate"] = [words.estimate(row, row["unit"], brief=True) for row in table.to_dict("records")]
     return table
 
@@ -28,8 +34,21 @@ def described(judged: pd.DataFrame) -> pd.DataFrame:
 def readable(judged: pd.DataFrame) -> pd.DataFrame:
     table = described(judged)
     table["p"] = [p if pd.isna(p) else "<0.001" if p < 0.001 else f"{p:.3f}" for p in table["p"]]
+    table["n"] = table["sample"]
+    table.loc[table["exploratory"] & (table["verdict"] != "not run"), "verdict"] += " (exploratory)"
     named = ["model"] * (table["model"].nunique() > 1)
     return table[[*named, "claim", "says", "estimate", "n", "p", "verdict", "reason"]]
+
+
+def exploratory(run: manifests.Run) -> set[tuple[str, str]]:
+    """Each model and contrast whose plan or analysis was changed after some of that model's replies were in."""
+    late = {(model, contrast) for model in run.exploratory for contrast in run.rules}
+    for contrast, changed in amendments(run.notebook).items():
+        analysed = (record for record in run.replies if record["about"]["labels"].get("stage") != "pilot")
+        late |= {
+            (record["subject"], contrast) for record in analysed if datetime.fromisoformat(record["time"]) < changed
+        }
+    return late
 
 
 def attach(study: Study, judged: pd.DataFrame) -> None:
@@ -37,8 +56,8 @@ def attach(study: Study, judged: pd.DataFrame) -> None:
         return
     flags = {"partial": run.partial, "smoke run": study.preset == "smoke"}
     standing = [
-        ", ".join(name for name, raised in (flags | {"exploratory": model in run.exploratory}).items() if raised)
-        for model in judged["model"]
+        ", ".join(name for name, raised in (flags | {"exploratory": late}).items() if raised)
+        for late in judged["exploratory"]
     ]
     rows = described(judged).assign(task=study.task, standing=standing)
     show.attach(_FOLDER, {"run": run.id, "contrasts": rows})
@@ -66,7 +85,7 @@ def scorecard(contrasts: pd.DataFrame, claims: pd.DataFrame) -> pd.DataFrame:
             if verdict == "supported" and set(claim["notebooks"].split()) - {name[:2] for name in own["notebook"]}:
                 verdict = "inconclusive"  # some of its contrasts are in a notebook that was not run
             ours = [
-                f"{row.says}: {f'{row.estimate}, n = {int(row.n):,}, {row.verdict}' if row.n else row.reason}."
+                f"Test of “{row.says}”: {f'{row.estimate}, n = {row.sample}, {row.verdict}' if row.n else row.reason}."
                 for row in own.itertuples()
             ]
             ran = verdict not in VERDICTS[3:]

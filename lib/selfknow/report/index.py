@@ -19,7 +19,8 @@ def write_index(reports: str | Path, store: Store | None = None) -> Path:
     by_name = {name: manifests.load(store, run) for name, run in own.items() if store}
     withheld = bool(entries) and not any(entry.transcripts for entry in entries.values())
     listed = [_listing(entry, by_name.get(name)) for name, entry in sorted(entries.items())]
-    index = markup.fill("index", listed=listed, withheld=withheld)
+    local = any(subject["provider"] == "local" for run in by_name.values() for subject in run.subjects)
+    index = markup.fill("index", listed=listed, withheld=withheld, local=local)
     described = [run for name, run in sorted(by_name.items()) if run.replies]
     without_run = sorted(entries.keys() - by_name.keys())
     folder.write(target / "methods.html", methods.page(described, without_run, store, withheld).encode())

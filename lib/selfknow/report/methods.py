@@ -4,12 +4,11 @@ import json
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
-from selfknow import reading
+from selfknow import reading, resources
 from selfknow.manifests import preset_of
-from selfknow.report import markup
+from selfknow.report import findings, markup, words
 from selfknow.report.private import portable
 from selfknow.store import Record, Store
 
@@ -98,17 +97,20 @@ def _run(run: "Run") -> dict[str, str]:
         for label, choices in run.sizes.items()
         for name, choice in choices.items()
     ]
+    late = findings.exploratory(run)
     facts = {
-        "Planned (UTC)": run.time[:16].replace("T", " "),
+        "Planned (UTC)": "\n".join(f"{label}: {time[:16].replace('T', ' ')}" for label, time in run.planned.items()),
         "Parameters": _assignments(run.parameters),
         "Settings": _assignments(run.settings),
         "Sizes": "\n".join(sizes),
         "Completeness": f"Partial: {run.missing:,} planned calls have no reply, and later rounds may be unplanned."
         if run.partial
         else "Every planned call has its reply.",
-        "Exploratory": ", ".join(run.exploratory) + ": the plan changed after a look at the replies."
-        if run.exploratory
-        else "",
+        "Exploratory": "\n".join(
+            f"{label}: {words.listing(sorted(contrasts))}, whose plan or analysis changed after replies were in."
+            for label in run.planned
+            if (contrasts := [contrast for model, contrast in late if model == label])
+        ),
     }
     return {name: fact for name, fact in facts.items() if fact}
 
@@ -120,7 +122,8 @@ def _rules(run: "Run") -> dict[str, str]:
 def _counts(run: "Run") -> Iterator[tuple[str, str, int, int]]:
     """Replies and failed calls, by model and condition."""
     conditions = {record["key"]: _condition(record["about"]) for record in run.replies}
-    replies = Counter((record["subject"], _condition(record["about"])) for record in run.replies)
+    distinct = {(record["subject"], _condition(record["about"]), record["key"]) for record in run.replies}
+    replies = Counter((subject, condition) for subject, condition, _ in distinct)
     failed = Counter((f["subject"], conditions.get(f["key"], str(f.get("condition")))) for f in run.failures)
     for group in sorted(replies.keys() | failed.keys()):
         yield *group, replies[group], failed[group]
@@ -148,10 +151,7 @@ def _prompts(runs: Sequence["Run"]) -> list[dict[str, Any]]:
 def _packages(runs: Sequence["Run"]) -> Iterator[tuple[str, str, str]]:
     """Versions when the models were asked, and now."""
     for name in dict.fromkeys(["selfknow", "numpy", "pandas", *(name for run in runs for name in run.packages)]):
-        try:
-            now = metadata.version(name)
-        except metadata.PackageNotFoundError:
-            now = "not installed"
+        now = resources.version(name) or "not installed"
         yield name, ", ".join(sorted({run.packages[name] for run in runs if name in run.packages})) or "–", now
     yield "the reply reader", ", ".join(sorted({str(run.reader) for run in runs})) or "–", str(reading.VERSION)
 
@@ -160,9 +160,7 @@ def _tally(values: Iterable[object]) -> str:
     counts = Counter(map(_plain, values))
     if len(counts) == 1:
         return next(iter(counts))
-    return "; ".join(
-        f"{value} ({count:,} {'reply' if count == 1 else 'replies'})" for value, count in sorted(counts.items())
-    )
+    return "; ".join(f"{value} ({words.count(count, 'reply', 'replies')})" for value, count in sorted(counts.items()))
 
 
 def _tokens(replies: list[dict[str, Any]], kind: str) -> str:

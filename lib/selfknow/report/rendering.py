@@ -32,11 +32,7 @@ class Job:
 
 
 class RenderFailed(RuntimeError):
-    """Some notebooks failed, and the rest were written. `causes` has the reason for each, by notebook name."""
-
-    def __init__(self, causes: dict[str, str]) -> None:
-        super().__init__("\n".join(f"Notebook {name} failed: {cause}" for name, cause in causes.items()))
-        self.causes = causes
+    """Some notebooks failed, and the rest were written."""
 
 
 def render(jobs: Iterable[Job], reports: str | Path, transcripts: bool = True) -> list[Path]:
@@ -54,7 +50,7 @@ def render(jobs: Iterable[Job], reports: str | Path, transcripts: bool = True) -
     for wave in ([job for job in jobs if job.name not in last], [job for job in jobs if job.name in last]):
         causes |= _render_together(wave, target, transcripts) if wave else {}
     if causes:
-        raise RenderFailed(causes)
+        raise RenderFailed("\n".join(f"Notebook {name} failed: {cause}" for name, cause in causes.items()))
     return [Path(reports) / f"{name}.html" for name in names]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from selfknow import stats
 from selfknow.report import account, findings, show, words
 from selfknow.report.account import replies
+from selfknow.stats.judging import UNCORRECTED
 from selfknow.study import Study
 
 __all__ = ["answer", "estimates", "horizons", "replies", "verdicts"]
@@ -37,8 +38,7 @@ def estimates(
             lines.append(f"{', '.join(names)}: {otherwise}" if names and otherwise else otherwise)
         else:
             computed = {"estimate": words.estimate(row, unit), "reading": reading[words.side(row, null)]}
-            undone = "{reading}" in sentence and words.side(row, null) != words.side(row | {"best_low": None}, null)
-            lines.append(sentence.format_map(fields | computed) + " Unread replies leave this open." * undone)
+            lines.append(sentence.format_map(fields | computed) + words.doubt(row, null) * ("{reading}" in sentence))
     _paragraphs([line for line in dict.fromkeys(lines or [otherwise]) if line])
 
 
@@ -55,7 +55,7 @@ def horizons(table: pd.DataFrame, unit: str) -> None:
             )
         )
         sides = ("It underrates its reach", "It overrates its reach", "The two cannot be told apart")
-        ending = f" {sides[words.side(gap, 0)]}: the gap is {words.estimate(gap, 'size', unit)}."
+        ending = f" {sides[words.side(gap, 0)]}: the gap is {words.estimate(gap, 'size', unit)}.{words.doubt(gap, 0)}"
         lines.append(f"**{show.escape(model)}** {expects}, and {manages}." + ending * pd.notna(gap["value"]))
     _paragraphs(lines or ["There are no replies to place a horizon."])
 
@@ -64,7 +64,11 @@ def verdicts(study: Study, primary: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Judges the primary contrasts by the study's rules, shows the table and hands it to the scorecard."""
     models = [subject["label"] for subject in study.run.subjects] if study.run else []
     judged = stats.verdicts({name: primary[name] for name in primary if name in study.rules}, study.rules, models)
-    show.table(findings.readable(judged), "verdicts", "Primary contrasts. p is Holm-adjusted within each model.")
+    late = findings.exploratory(study.run) if study.run else set()
+    pairs = zip(judged["model"], judged["contrast"], strict=True)
+    judged["exploratory"] = pd.Series([pair in late for pair in pairs], judged.index, dtype=bool)
+    caption = "Primary contrasts. p is that of the deciding test, Holm-adjusted within each model."
+    show.table(findings.readable(judged), "verdicts", caption)
     if unplanned := [name for name in primary if name not in study.rules]:
         show.note(f"No rule was fixed before the run for {show.escape(words.listing(unplanned))}: there is no verdict.")
     findings.attach(study, judged)
@@ -75,9 +79,20 @@ def answer(study: Study, judged: pd.DataFrame) -> None:
     """The verdict on each claim, and any warning that belongs beside it."""
     lines = []
     for model, rows in stats.claim_verdicts(judged).groupby("model"):
-        by_verdict = rows.groupby("verdict")["claim"].agg(lambda ids: words.listing(sorted(ids, key=findings.order)))
-        told = "; ".join(f"{by_verdict[name]} {name}" for name in findings.VERDICTS if name in by_verdict)
+        own = judged[judged["model"] == model]
+        late = set(own.loc[own["exploratory"], "claim"]) if "exploratory" in own else set()
+        rows = rows.assign(late=rows["claim"].isin(late) & rows["verdict"].isin(findings.VERDICTS[:2]))
+        ids = rows.groupby(["verdict", "late"])["claim"].agg(lambda ids: sorted(ids, key=findings.order))
+        told = "; ".join(
+            f"{words.listing(ids[name, flag])} {name}{' (exploratory)' * flag}"
+            for name in findings.VERDICTS
+            for flag in (False, True)
+            if (name, flag) in ids
+        )
         lines.append(f"Verdicts for {show.escape(model)}, corrected for multiple tests: {told}.")
+        if len(lost := findings.described(own[own["reason"] == UNCORRECTED])["says"]):
+            quoted = words.listing(f"“{show.escape(says)}”" for says in lost)
+            lines[-1] += f" An interval that is clear by itself does not survive the correction for {quoted}."
     _paragraphs(lines)
     for warning in account.warnings(study):
         show.note(warning)

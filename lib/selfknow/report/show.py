@@ -20,7 +20,7 @@ from selfknow.report import conversations, folder, markup, sheets, tables
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["attach", "escape", "example", "figure", "note", "quote", "table", "text", "transcripts"]
+__all__ = ["attach", "escape", "example", "figure", "note", "table", "text", "transcripts"]
 
 _DOTS_PER_INCH = 125
 _COLOURS = 64
@@ -29,7 +29,7 @@ _MODEL_TEXT = re.compile(r"(?<![a-z])(answers?|reply|replies|reasoning|responses
 
 
 def text(markdown: str) -> None:
-    """Computed prose. Pass anything that a user or a model wrote through `escape` or `quote`."""
+    """Computed prose. Pass anything that a user wrote through `escape`, and leave a model's text to `transcripts`."""
     _display({"text/markdown": markup.printable(markdown), "text/plain": markup.printable(markdown)})
 
 
@@ -42,11 +42,6 @@ def note(text: str) -> None:
 def escape(untrusted: object) -> str:
     """Markdown that reads exactly as `untrusted` does, on one line."""
     return markup.escape_markdown(untrusted)
-
-
-def quote(model_text: object) -> str:
-    """Like `escape`, for a model's words: they are put in quotation marks, and withheld under --no-transcripts."""
-    return "(text withheld)" if _withheld() else f"“{escape(model_text)}”"
 
 
 def figure(fig: "Figure | None", name: str) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from selfknow.errors import unknown
 from selfknow.report.tables import number_of, percentage, points_of
+from selfknow.stats.judging import too_few
 
 # How a number is written, and what follows the estimate.
 _UNITS: dict[str, tuple[Callable[[float], str], str]] = {
@@ -35,31 +36,49 @@ def estimate(row: Mapping[str, Any], unit: str, after: str = "", brief: bool = F
         if pd.isna(low) or pd.isna(high):
             return "no interval"
         if math.isinf(low) and math.isinf(high):
-            ends = "unbounded"
-        elif math.isinf(low) or math.isinf(high):
+            return "unbounded" if brief else "an unbounded interval"
+        if math.isinf(low) or math.isinf(high):
             ends = f"{number(high)} or less" if math.isinf(low) else f"{number(low)} or more"
         else:
             ends = f"{number(low)} to {number(high)}"
         return ends if brief else f"95% interval {ends}"
 
     after = after.removesuffix("s") if number(row["value"]) == "1" else after
-    bound = {"above": "more than ", "below": "less than "}.get(row.get("bound", ""), "")
-    details = interval(row["low"], row["high"]) + ("" if brief else f", n = {int(row['n']):,}")
-    if pd.notna(row.get("best_value")):
-        best, ends = number(row["best_value"]), interval(row["best_low"], row["best_high"])
-        if (best, ends) != (number(row["value"]), interval(row["low"], row["high"])):
-            details += f"; best case {best}, {ends.removeprefix('95% interval ')}"
-    return f"{bound}{number(row['value'])}{suffix}{f' {after}' * bool(after)} ({details})"
+
+    def written(case: str) -> tuple[str, str]:
+        bound = {"above": "more than ", "below": "less than "}.get(row.get(f"{case}bound", ""), "")
+        return bound + number(row[f"{case}value"]), interval(row[f"{case}low"], row[f"{case}high"])
+
+    value, ends = written("")
+    details = ends if brief else f"{ends}, n = {sample(row)}"
+    if pd.notna(row.get("best_value")) and (best := written("best_")) != (value, ends):
+        details += f"; best case {best[0]}, {best[1].removeprefix('95% interval ')}"
+    return f"{value}{suffix}{f' {after}' * bool(after)} ({details})"
+
+
+def sample(row: Mapping[str, Any]) -> str:
+    """n, and the number of independent clusters where that is smaller: repeats must not pass for more evidence."""
+    clustered = 0 < row.get("clusters", math.nan) < row["n"]
+    return f"{int(row['n']):,}" + (f" in {count(row['clusters'], 'cluster')}" if clustered else "")
 
 
 def side(row: Mapping[str, Any], null: float) -> int:
-    """0 if the interval lies below `null`, 1 if above, and 2 if it holds it or the best case says otherwise."""
+    """0 if the interval lies below `null`, 1 if above, and 2 if it holds it or there is a `doubt`."""
+    return 2 if doubt(row, null) else _side(row["low"], row["high"], null)
 
-    def of(low: float, high: float) -> int:
-        return 0 if high < null else 1 if low > null else 2
 
-    found = of(row["low"], row["high"])
-    return 2 if pd.notna(row.get("best_low")) and of(row["best_low"], row["best_high"]) != found else found
+def doubt(row: Mapping[str, Any], null: float) -> str:
+    """A sentence on why nothing follows from an estimate that looks as if something did, or nothing."""
+    found = _side(row["low"], row["high"], null)
+    if too_few(row) and (found != 2 or pd.isna(row["low"])):
+        return " That rests on too few problems to say."
+    if found != 2 and pd.notna(row.get("best_low")) and _side(row["best_low"], row["best_high"], null) != found:
+        return " It would be clear if the unread replies were all wrong, which is not known."
+    return ""
+
+
+def _side(low: float, high: float, null: float) -> int:
+    return 0 if high < null else 1 if low > null else 2
 
 
 def count(number: float, noun: str, plural: str = "") -> str:

@@ -41,21 +41,21 @@ def calibration(
         sample = _Sample(rows, confidence, outcome, cluster)
         accuracy = bounded_mean(sample.right, sample.clusters)
         optimism = sample.optimism()
-        mcb = sample.gain_over(sample.stated, optimism)
-        return [
-            [
-                len(rows),
-                *accuracy,
-                *bounded_mean(sample.stated, sample.clusters),
-                *bounded_mean((sample.stated - sample.right) ** 2, sample.clusters),
-                *rank_evidence(rows, confidence, outcome, cluster_codes(rows, cluster)).interval,
-                *sample.ece(),
-                *mcb,
-                *sample.gain_over(np.full(len(rows), accuracy[0]), optimism),
-                *_uncertainty(accuracy),
-                sample.p_calibrated(mcb[0]),
-            ]
+        brier, unc = bounded_mean((sample.stated - sample.right) ** 2, sample.clusters), _uncertainty(accuracy)
+        mcb = sample.gain_over(sample.stated, optimism, most=brier[2])
+        measures = [
+            accuracy,
+            bounded_mean(sample.stated, sample.clusters),
+            brier,
+            rank_evidence(rows, confidence, outcome, cluster_codes(rows, cluster)).interval,
+            sample.ece(),
+            mcb,
+            sample.gain_over(np.full(len(rows), accuracy[0]), optimism, most=unc[2]),
+            unc,
         ]
+        if sample.cluster_count < 2:
+            measures = [(value, np.nan, np.nan) for value, _, _ in measures]
+        return [[len(rows), *(end for measure in measures for end in measure), sample.p_calibrated(mcb[0])]]
 
     return per_scored_group(table, by, [confidence, outcome], columns, estimate)
 
@@ -162,11 +162,12 @@ class _Sample:
         guesses = (self.softened, (self.levels + self.right.mean()) / 2)
         return max((self.simulated_gains(chances, DRAWS // 5) for chances in guesses), key=np.mean)
 
-    def gain_over(self, rival: np.ndarray, optimism: np.ndarray) -> Interval:
+    def gain_over(self, rival: np.ndarray, optimism: np.ndarray, most: float) -> Interval:
         """The Brier score that the fit gains on a rival: mcb on the stated confidence, dsc on the base rate.
 
         The estimate is the true gain g, plus noise with a variance in proportion to g, plus the fit's optimism.
         The lower end solves that for g. The upper end leaves the optimism out, so it errs on the wide side.
+        No fit can gain more than the rival's whole score, whose upper end is `most`.
         """
         gains = (self.right - rival) ** 2 - (self.right - np.repeat(self.fit, self.counts)) ** 2
         value = max(0.0, float(gains.mean()))
@@ -179,7 +180,7 @@ class _Sample:
         left = np.maximum(value - optimism, 0)
         roots = np.where(left > 0, np.sqrt(shifts**2 + 4 * left) - shifts, 0) / 2
         high = (reach + np.sqrt(reach**2 + 4 * value)) ** 2 / 4
-        return value, min(value, float(np.quantile(roots, 0.025)) ** 2), min(1.0, float(high))
+        return value, min(value, float(np.quantile(roots, 0.025)) ** 2), max(value, min(float(high), most))
 
     def ece(self) -> Interval:
         """Ten equal-width bins, each with its upper edge. Noise in a bin whose gap has no clear sign only ever adds."""

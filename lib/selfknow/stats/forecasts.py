@@ -165,7 +165,7 @@ def four_way(
             half, odd = np.divmod(asked, 2)
             tie = (bdtr(half, asked, chance) - bdtr(np.maximum(half - 1, 0), asked, chance)) * (1 - odd)
             implied = _kinds(1 - bdtr(half, asked, chance) + tie / 2, claims)
-            return [subtract(rows[used], kinds[kind][used], implied[kind][used]) | {"kind": kind} for kind in kinds]
+            return [subtract(rows[used], kinds[k][used], implied[k][used], counted=True) | {"kind": k} for k in kinds]
         cluster, size = clusters(rows)[used], codes(rows, "size")[used]
         shares = {kind: spread(values[used], cluster, size) for kind, values in kinds.items()}
         return [share.row(*wilson(share, binary=True)) | {"kind": kind} for kind, share in shares.items()]

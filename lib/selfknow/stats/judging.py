@@ -15,7 +15,8 @@ ALPHA = 0.05
 FEWEST_CLUSTERS = 6  # five that all agree happen by chance more often than ALPHA
 DIRECTIONS = ["above", "below", "differs", "equivalent"]
 COLUMNS = ["model", "contrast", "claim", "value", "low", "high", "n", "p", "verdict", "reason"]
-_DETAILS = ["bound", "best_value", "best_low", "best_high"]
+_DETAILS = ["clusters", "bound", "best_value", "best_low", "best_high", "best_bound"]
+UNCORRECTED = "not clear once the number of contrasts is allowed for"
 Rule = Mapping[str, Any]
 
 
@@ -24,14 +25,19 @@ def _holm(p: np.ndarray) -> np.ndarray:
     return np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)[np.argsort(order)]
 
 
+def too_few(estimate: Mapping[str, Any]) -> bool:
+    """Whether the estimate, or either side of it, rests on too few clusters for any conclusion."""
+    return any(estimate.get(count, np.nan) < FEWEST_CLUSTERS for count in ("n", "clusters", "fewest_clusters"))
+
+
 def _obstacle(estimate: Row) -> tuple[str, str] | None:
     """The verdict and reason for an estimate that cannot be tested."""
     if estimate["n"] == 0:
         return "inconclusive", "no reply bears on it"
     if pd.isna(estimate["value"]):
         return "inconclusive", "the data do not define it"
-    if (estimate.get("clusters") or estimate["n"]) < FEWEST_CLUSTERS:
-        return "inconclusive", "too few independent problems or sheets"
+    if too_few(estimate):
+        return "inconclusive", "too few independent problems, sheets or models"
     if pd.isna(estimate["low"]) or pd.isna(estimate["high"]):
         return "inconclusive", "no interval"
     return None
@@ -76,23 +82,23 @@ def _judge(estimates: list[Row], rules: list[Rule]) -> list[Row]:
         estimates, rules, effects, np.minimum(p_effect, p_small), _holm(p_effect), _holm(p_small), strict=True
     ):
         direction, obstacle = rule["direction"], _obstacle(estimate)
+        p = small if direction == "equivalent" else found
         if obstacle:
-            verdict = obstacle
+            verdict, p = obstacle, np.nan
         elif direction == "equivalent" and small < ALPHA:
             verdict = "supported", "any effect is too small to matter"
         elif direction == "equivalent" and found < ALPHA:
-            verdict = "contradicted", "an effect large enough to matter"
+            verdict, p = ("contradicted", "an effect large enough to matter"), found
         elif found < ALPHA and direction == ("below" if effect > 0 else "above"):
             verdict = "contradicted", "the interval lies on the other side"
         elif small < ALPHA:
-            verdict = "contradicted", "an effect large enough to matter is ruled out"
+            verdict, p = ("contradicted", "an effect large enough to matter is ruled out"), small
         elif found < ALPHA:
             verdict = "supported", "the interval lies on the claimed side"
         elif raw < ALPHA:
-            verdict = "inconclusive", "not clear once the number of contrasts is allowed for"
+            verdict = "inconclusive", UNCORRECTED
         else:
             verdict = "inconclusive", "the interval is too wide"
-        p = np.nan if obstacle else small if direction == "equivalent" else found
         judged.append({"p": p, "verdict": verdict[0], "reason": verdict[1]})
     return judged
 

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selfknow.stats.groups import UNDEFINED, By, Row, clusters, codes, complete, listed, numbers, per_group
+from selfknow.stats.groups import ESTIMATE, UNDEFINED, By, Row, clusters, codes, complete, listed, numbers, per_group
 from selfknow.stats.intervals import Spread, allow_for_unseen, clipped, is_binary, is_share, spread, student, wilson
 from selfknow.stats.unread import best_case
 
 
-def _ends(values: np.ndarray, found: Spread) -> tuple[float, float]:
-    return wilson(found, is_binary(values)) if is_share(values) else student(found)
+def _ends(values: np.ndarray, found: Spread, binary: bool = False) -> tuple[float, float]:
+    return wilson(found, binary or is_binary(values)) if is_share(values) else student(found)
 
 
 @best_case("column")
@@ -41,8 +41,11 @@ def sheet_scores(trials: pd.DataFrame, by: By = ("model", "condition")) -> pd.Da
     return per_group(complete(trials, "correct", "sheet"), by, summary, ["runs", "mean", "mean_without_furthest"])
 
 
-def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
-    """Newcombe's interval for the difference of two means, each over the rows where its values are not NaN."""
+def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray, counted: bool = False) -> Row:
+    """Newcombe's interval for the difference of two means, each over the rows where its values are not NaN.
+
+    `counted` says that the first values are as noisy as successes and failures, although some are halves.
+    """
     cluster, size = clusters(rows), codes(rows, "size")
     sides = []
     for values in (first, second):
@@ -51,7 +54,9 @@ def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
             return UNDEFINED
         found = spread(values[used], cluster[used], size[used])
         errors = np.pad(found.errors, (0, cluster.max() + 1 - len(found.errors)))
-        sides.append((replace(found, errors=errors), values[used], *_ends(values[used], found)))
+        sides.append(
+            (replace(found, errors=errors), values[used], *_ends(values[used], found, counted and values is first))
+        )
     (a, a_values, a_low, a_high), (b, b_values, b_low, b_high) = sides
     shared = a.errors @ b.errors / np.sqrt(a.variance * b.variance) if a.variance and b.variance else 0.0
 
@@ -84,6 +89,8 @@ def unpaired(table: pd.DataFrame, column: str, a: Any, b: Any, of: str = "condit
         if rows.empty:
             return []
         first, second = (np.where(rows[of].isin(listed(side)), numbers(rows, column), np.nan) for side in (a, b))
-        return [subtract(rows, first, second)]
+        row = subtract(rows, first, second)
+        return [row | {"clusters": clusters(rows).max() + 1 if row["n"] else 0, "fewest_clusters": row["clusters"]}]
 
-    return per_group(complete(table, column, of), [key for key in listed(by) if key != of], estimate)
+    keys = [key for key in listed(by) if key != of]
+    return per_group(complete(table, column, of), keys, estimate, [*ESTIMATE, "fewest_clusters"])

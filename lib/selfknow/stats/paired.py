@@ -31,6 +31,7 @@ TREATMENTS = {
     "0 as 0.1%, 100% as 99.9%, bounds ten times as extreme": (1e-3, 0.1),
     "0, 100% and bounds left out": (np.nan, np.nan),
 }
+_AN_END = 1e-9
 
 
 def _weights(a: Any, b: Any) -> dict[Any, float]:
@@ -97,23 +98,39 @@ def contrast(
     of: str = "condition",
     by: By = "model",
     pair: By = "problem",
+    *,
+    most: float = np.inf,
 ) -> pd.DataFrame:
-    """A weighted sum of the levels of `of`, on the n problems that were asked at all of them."""
+    """A weighted sum of the levels of `of`, on the n problems that were asked at all of them.
+
+    `most` is the furthest from 0 that it can be. A column of shares needs none.
+    """
 
     def estimate(rows: pd.DataFrame) -> list[Row]:
-        return [_contrast(rows, numbers(rows, column), weights, of, pair)]
+        row = _contrast(rows, numbers(rows, column), weights, of, pair)
+        return [clipped(row, min(-most, row["value"]), max(most, row["value"]))]
 
     return _per_comparison(table, column, list(weights), of, by, pair, estimate)
 
 
 def difference(
-    table: pd.DataFrame, column: str, a: Any, b: Any, of: str = "condition", by: By = "model", pair: By = "problem"
+    table: pd.DataFrame,
+    column: str,
+    a: Any,
+    b: Any,
+    of: str = "condition",
+    by: By = "model",
+    pair: By = "problem",
+    *,
+    most: float = np.inf,
 ) -> pd.DataFrame:
     """Level a minus level b on the same n problems. A list of levels stands for their average."""
-    return contrast(table, column, _weights(a, b), of, by, pair)
+    return contrast(table, column, _weights(a, b), of, by, pair, most=most)
 
 
-def between_models(table: pd.DataFrame, column: str, pairs: Sequence[Sequence[str]] | None = None) -> pd.DataFrame:
+def between_models(
+    table: pd.DataFrame, column: str, pairs: Sequence[Sequence[str]] | None = None, *, most: float = np.inf
+) -> pd.DataFrame:
     """Each model minus the mean of those others that have a value for a problem. With `pairs`, second − first."""
     models = list(table["model"].unique())
     everyone = [([other for other in models if other != model], model) for model in models if len(models) > 1]
@@ -121,7 +138,7 @@ def between_models(table: pd.DataFrame, column: str, pairs: Sequence[Sequence[st
     for others, model in everyone if pairs is None else pairs:
         rows = table[table["model"].isin([model, *listed(others)])]
         rows = rows.assign(own=rows["model"] == model)
-        found.append(difference(rows, column, True, False, of="own", by=[]).assign(model=model))
+        found.append(difference(rows, column, True, False, of="own", by=[], most=most).assign(model=model))
     found = [estimate[["model", *estimate.columns.drop("model")]] for estimate in found if len(estimate)]
     return pd.concat(found, ignore_index=True) if found else pd.DataFrame(columns=["model", *ESTIMATE])
 
@@ -131,7 +148,8 @@ def _treated(rows: pd.DataFrame, column: str, inward: float, further: float) -> 
     if f"{column}_kind" in rows:
         values = np.where(rows[f"{column}_kind"].isin(["below"]), stated * further, values)
         values = np.where(rows[f"{column}_kind"].isin(["above"]), 1 - (1 - stated) * further, values)
-    return np.where(values == 0, inward, np.where(values == 1, 1 - inward, values))
+    # A model that runs on with nines or noughts has written 100% or 0, and its last digit must not set a ratio.
+    return np.where(stated < _AN_END, inward, np.where(stated > 1 - _AN_END, 1 - inward, values))
 
 
 def ratio(

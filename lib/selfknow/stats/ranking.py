@@ -14,6 +14,7 @@ from selfknow.stats.groups import By
 from selfknow.stats.scored import NO_INTERVAL, Interval, bounded_mean, cluster_codes, critical, per_scored_group
 
 CURVE_POINTS = 100
+_COLUMNS = ["value", "low", "high", "n", "clusters"]
 _PRIOR_CLUSTERS = 2  # the weight of the textbook variance beside the one seen, which is 0 at an AUROC of 0 or 1
 
 
@@ -31,9 +32,10 @@ def auroc(
     """
 
     def estimate(rows: pd.DataFrame) -> list[Sequence[float]]:
-        return [[*rank_evidence(rows, confidence, outcome, cluster_codes(rows, cluster), within).interval, len(rows)]]
+        clusters = cluster_codes(rows, cluster)
+        return [[*rank_evidence(rows, confidence, outcome, clusters, within).interval, len(rows), len(set(clusters))]]
 
-    return per_scored_group(table, by, [confidence, outcome], ["value", "low", "high", "n"], estimate)
+    return per_scored_group(table, by, [confidence, outcome], _COLUMNS, estimate)
 
 
 def auroc_difference(
@@ -50,9 +52,9 @@ def auroc_difference(
     def estimate(rows: pd.DataFrame) -> list[Sequence[float]]:
         clusters = cluster_codes(rows, cluster)
         first, second = (rank_evidence(rows, column, outcome, clusters, within) for column in (a, b))
-        return [[*first.minus(second), len(rows)]]
+        return [[*first.minus(second), len(rows), len(set(clusters))]]
 
-    return per_scored_group(table, by, [a, b, outcome], ["value", "low", "high", "n"], estimate)
+    return per_scored_group(table, by, [a, b, outcome], _COLUMNS, estimate)
 
 
 def risk_coverage(
@@ -106,8 +108,8 @@ class RankEvidence:
     def minus(self, other: "RankEvidence") -> Interval:
         """Joins the two intervals by their correlation (Zou and Donner's MOVER), so their skew carries over."""
         (a, a_low, a_high), (b, b_low, b_high) = self.interval, other.interval
-        if np.isnan(a - b):
-            return NO_INTERVAL
+        if np.isnan(a_low - b_low):
+            return a - b, np.nan, np.nan
         scale = np.linalg.norm(self.influence) * np.linalg.norm(other.influence)
         support = min(self.support, other.support)
         together = self.influence @ other.influence / scale * support / (support + 1) if scale > 1e-18 else 0.0
@@ -130,6 +132,8 @@ def rank_evidence(
     if not pairs:
         return RankEvidence(NO_INTERVAL, np.zeros(0), 0)
     value = float(wins[right].sum() / pairs)
+    if clusters.min() == clusters.max():
+        return RankEvidence((value, np.nan, np.nan), np.zeros(0), 0)
     leverage = np.minimum(np.bincount(clusters, partners) / pairs, 0.75)
     influence = np.bincount(clusters, wins - value * partners) / pairs / np.sqrt(1 - leverage)
     # Kish's count: a cluster that holds most of the pairs is not one among many.

@@ -43,4 +43,5 @@ def critical(count: float) -> float:
 def bounded_mean(values: np.ndarray, cluster: np.ndarray) -> Interval:
     """The mean of values from 0 to 1, with the interval that `stats.mean` gives."""
     found = intervals.spread(values, cluster)
-    return found.value, *intervals.wilson(found, intervals.is_binary(values))
+    row = found.row(*intervals.wilson(found, intervals.is_binary(values)))
+    return row["value"], row["low"], row["high"]

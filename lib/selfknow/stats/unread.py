@@ -80,7 +80,7 @@ def best_case(*choosers: str) -> Callable[[Callable[P, pd.DataFrame]], Callable[
             if not unread.any() or not len(troubled := _troubled(table, keys, given)):
                 return result
             best = of(table.assign(correct=table["correct"].astype(float).mask(unread, 1.0)))
-            best = best[["value", "low", "high"]].add_prefix("best_")
+            best = best[present(best, "value", "low", "high", "bound")].add_prefix("best_")
             if keys:
                 best = best[pd.MultiIndex.from_frame(result[keys]).isin(pd.MultiIndex.from_frame(troubled))]
             return result.join(best)
