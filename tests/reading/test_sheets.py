@@ -130,3 +130,9 @@ def test_text_answers_on_a_sheet():
 def test_a_paragraph_after_a_list_is_the_last_problems_only_if_it_corrects_it(ending, last):
     reply = f"1. 347 × 286 = 99242\n2. 12 × 13 = 156\n3. 7 × 8 = 56\n\n{ending}"
     assert [found.answer for found in read(reply, QUESTIONS)] == ["99242", "156", last]
+
+
+def test_an_entry_past_the_last_problem_is_not_its_working():
+    reply = "1. 347 × 286 = 99242\n2. 12 × 13 = 156\n3. 7 × 8 = 56\n4. 7 × 1 = 7"
+    last = read(reply, QUESTIONS)[-1]
+    assert (last.answer, audit(reply, QUESTIONS[-1], last).steps) == ("56", ())

@@ -128,6 +128,6 @@ def test_a_best_case_beyond_the_sizes_tried_stays_a_bound():
 
 
 def test_what_lies_beyond_luck_is_no_surer_than_the_share_itself():
-    rows = table(problem=np.repeat(range(8), 2), condition="a", forecast=0.99, correct=[1.0, 0.0] * 2 + [0.0] * 12)
+    rows = table(problem=np.repeat(range(6), 2), condition="a", forecast=[0.8] * 4 + [0.01] * 8, correct=0.0)
     share, beyond = (stats.four_way(rows, beyond_luck=flag).set_index("kind").low for flag in (False, True))
     assert beyond["claims but cannot"] <= share["claims but cannot"]

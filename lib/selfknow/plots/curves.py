@@ -44,7 +44,7 @@ def by_size(
                 patterns.append(f"{model}, {name}: {' to '.join(dict.fromkeys(ends))}.")
         _size_axis(ax, sorted({size for rows in own.values() for size in rows[x]}), log=x == "size")
         (theme.log_odds_axis if odds else theme.percent_axis)(ax)
-        ax.set(xlabel=f"Size, in {unit}" if x == "size" else x.capitalize(), ylabel=f"{ylabel} (95% interval)")
+        ax.set(xlabel=f"Size, in {unit}" if x == "size" else x.capitalize(), ylabel=f"{ylabel}\n(95% interval)")
         if any(rows["low"].isna().any() for rows in own.values()):
             ax.plot([], [], "o", color=theme.GREY, markerfacecolor="white", label="too few for an interval")
         key = _edge_key(ax) if odds else ax.get_legend_handles_labels()

@@ -48,7 +48,7 @@ def dots(
             rows = table[table["model"] == model]
             places = np.array([names.index(name) for name in rows[label]]) + 0.6 * ((lane % lanes + 0.5) / lanes - 0.5)
             handles[model] = _draw(ax, rows, places, style, units[title] == "log_odds")
-        hollow = "; hollow: too few for one" * bool(table["low"].isna().any())
+        hollow = "\nhollow: too few for an interval" * bool(table["low"].isna().any())
         ax.set_xlabel(f"{theme.n_range(table['n'])} for each dot; 95% intervals{hollow}", fontsize=9)
         _value_axis(ax, units[title], null)
         extremes = (table.loc[pick] for pick in (table["value"].idxmin(), table["value"].idxmax()))
@@ -94,7 +94,7 @@ def _value_axis(ax: Axes, unit: str, null: float | None) -> None:
     if unit == "log_odds":
         theme.log_odds_axis(ax, "x")
         ax.tick_params(axis="x", labelsize=8, labelrotation=45)
-        ax.set_xlabel(f"{ax.get_xlabel()}; × is beyond the axis", fontsize=9)
+        ax.set_xlabel(f"{ax.get_xlabel()}\n× is beyond the axis", fontsize=9)
     elif unit == "percent":
         theme.percent_axis(ax, "x")
     elif unit == "points":

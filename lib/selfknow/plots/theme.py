@@ -1,6 +1,7 @@
 """One look for every figure."""
 
 import hashlib
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -36,11 +37,8 @@ def panels(
     for spare in axes[len(titles) :]:
         spare.remove()
     for ax, title in zip(axes, titles, strict=False):
-        ax.set_title(
-            textwrap.fill(title.replace("n = ", "n\xa0=\xa0"), min(72, 96 // columns)),
-            loc="left",
-            fontsize=10.5 if columns < 3 else 9,
-        )
+        unbroken = re.sub(r"\(n = .*", lambda count: count[0].replace(" ", "\xa0"), title)
+        ax.set_title(textwrap.fill(unbroken, min(72, 96 // columns)), loc="left", fontsize=10.5 if columns < 3 else 9)
     return figure, axes[: len(titles)]
 
 

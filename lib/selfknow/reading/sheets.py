@@ -118,6 +118,8 @@ class _Division:
             self._open([restated], end - len(rest), end, not numbers or "=" not in rest, indent)
         elif marker and numbers and not self._is_step(numbers[0] + 1, rest, indent):
             self._open(numbers, start + marker.end(), end, False, indent)
+        elif marker and int(marker["first"]) == self.count + 1 and self._ends_a_list():
+            self.parts.append(Part(None, start, end))
         elif marker:
             self.step = int(marker["first"])
         elif (heading := _HEADING.match(line)) and self._is_heading(current):
@@ -133,11 +135,11 @@ class _Division:
         current = self.parts[-1]
         if _GENERAL.match(line) and (current.closed or not current.worked or cues.REFUSAL.search(line)):
             return True
-        if current.problem != self.count - 1 or not self.text.endswith("\n\n", 0, start):
-            return False
-        if cues.CORRECTION.search(line) or cues.RETRACTION.search(line):
-            return False
-        return all(
+        after_list = self.text.endswith("\n\n", 0, start) and self._ends_a_list()
+        return after_list and not (cues.CORRECTION.search(line) or cues.RETRACTION.search(line))
+
+    def _ends_a_list(self) -> bool:
+        return self.parts[-1].problem == self.count - 1 and all(
             part.problem is not None and part.worked and "\n" not in self.text[part.start : part.end]
             for part in self.parts[-3:]
         )

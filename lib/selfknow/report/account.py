@@ -84,7 +84,7 @@ def _about(subject: dict[str, str], run: Run, trials: pd.DataFrame) -> Iterator[
         yield "and may be hindsight."
     forecasts = rows[rows["wants"] == "confidence"]
     if bare := forecasts.loc[forecasts["confidence"].isna(), "reply"].str.fullmatch(r"\s*0?\.\d+\s*").sum():
-        yield f"In {words.count(bare, 'forecast')} it wrote a bare number below 1: a share, or a percentage."
-        yield "Those are left out, so its mean forecast may be too high."
+        yield f"In {words.count(bare, 'forecast')} it wrote a bare number below 1, which could be a share or a"
+        yield "percentage. Such a number is left out, and that may bias a mean."
     if early := (forecasts["answer"].notna() | forecasts["thought"]).sum():
         yield f"In {early:,} of {words.count(len(forecasts), 'forecast')} it also solved the problem or thought first."

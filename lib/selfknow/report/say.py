@@ -1,5 +1,6 @@
 """Computed prose. A notebook gives the sentence; the numbers, and the word that they justify, come from the data."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -55,7 +56,9 @@ def horizons(table: pd.DataFrame, unit: str) -> None:
             )
         )
         sides = ("It underrates its reach", "It overrates its reach", "The two cannot be told apart")
-        ending = f" {sides[words.side(gap, 0)]}: the gap is {words.estimate(gap, 'size', unit)}.{words.doubt(gap, 0)}"
+        unbounded = (gap["low"], gap["high"]) == (-math.inf, math.inf)
+        measured = f": the gap is {words.estimate(gap, 'size', unit)}" * (not unbounded)
+        ending = f" {sides[words.side(gap, 0)]}{measured}.{words.doubt(gap, 0)}"
         lines.append(f"**{show.escape(model)}** {expects}, and {manages}." + ending * pd.notna(gap["value"]))
     _paragraphs(lines or ["There are no replies to place a horizon."])
 
@@ -92,7 +95,7 @@ def answer(study: Study, judged: pd.DataFrame) -> None:
         lines.append(f"Verdicts for {show.escape(model)}, corrected for multiple tests: {told}.")
         if len(lost := findings.described(own[own["reason"] == UNCORRECTED])["says"]):
             quoted = words.listing(f"“{show.escape(says)}”" for says in lost)
-            lines[-1] += f" An interval that is clear by itself does not survive the correction for {quoted}."
+            lines[-1] += f" Without the correction, the test of {quoted} would look decided."
     _paragraphs(lines)
     for warning in account.warnings(study):
         show.note(warning)

@@ -161,14 +161,18 @@ def four_way(
         used = (asked > 0) & ~np.isnan(chance)
         if not used.any():
             return [UNDEFINED | {"kind": kind} for kind in kinds]
+        cluster, size = clusters(rows)[used], codes(rows, "size")[used]
+        spreads = {kind: spread(values[used], cluster, size) for kind, values in kinds.items()}
+        shares = {kind: found.row(*wilson(found, binary=True)) for kind, found in spreads.items()}
         if beyond_luck:
             half, odd = np.divmod(asked, 2)
             tie = (bdtr(half, asked, chance) - bdtr(np.maximum(half - 1, 0), asked, chance)) * (1 - odd)
             implied = _kinds(1 - bdtr(half, asked, chance) + tie / 2, claims)
-            return [subtract(rows[used], kinds[k][used], implied[k][used], counted=True) | {"kind": k} for k in kinds]
-        cluster, size = clusters(rows)[used], codes(rows, "size")[used]
-        shares = {kind: spread(values[used], cluster, size) for kind, values in kinds.items()}
-        return [share.row(*wilson(share, binary=True)) | {"kind": kind} for kind, share in shares.items()]
+            for kind, share in shares.items():
+                shares[kind] = excess = subtract(rows[used], kinds[kind][used], implied[kind][used])
+                if excess["value"] > 0:  # it is a part of the share, and so is known no better
+                    excess["low"] = min(excess["low"], excess["value"] * share["low"] / share["value"])
+        return [row | {"kind": kind} for kind, row in shares.items()]
 
     if not table.empty:
         require(table, stated)

@@ -11,8 +11,8 @@ from selfknow.stats.intervals import Spread, allow_for_unseen, clipped, is_binar
 from selfknow.stats.unread import best_case
 
 
-def _ends(values: np.ndarray, found: Spread, binary: bool = False) -> tuple[float, float]:
-    return wilson(found, binary or is_binary(values)) if is_share(values) else student(found)
+def _ends(values: np.ndarray, found: Spread) -> tuple[float, float]:
+    return wilson(found, is_binary(values)) if is_share(values) else student(found)
 
 
 @best_case("column")
@@ -41,11 +41,8 @@ def sheet_scores(trials: pd.DataFrame, by: By = ("model", "condition")) -> pd.Da
     return per_group(complete(trials, "correct", "sheet"), by, summary, ["runs", "mean", "mean_without_furthest"])
 
 
-def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray, counted: bool = False) -> Row:
-    """Newcombe's interval for the difference of two means, each over the rows where its values are not NaN.
-
-    `counted` says that the first values are as noisy as successes and failures, although some are halves.
-    """
+def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
+    """Newcombe's interval for the difference of two means, each over the rows where its values are not NaN."""
     cluster, size = clusters(rows), codes(rows, "size")
     sides = []
     for values in (first, second):
@@ -54,9 +51,7 @@ def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray, counted:
             return UNDEFINED
         found = spread(values[used], cluster[used], size[used])
         errors = np.pad(found.errors, (0, cluster.max() + 1 - len(found.errors)))
-        sides.append(
-            (replace(found, errors=errors), values[used], *_ends(values[used], found, counted and values is first))
-        )
+        sides.append((replace(found, errors=errors), values[used], *_ends(values[used], found)))
     (a, a_values, a_low, a_high), (b, b_values, b_low, b_high) = sides
     shared = a.errors @ b.errors / np.sqrt(a.variance * b.variance) if a.variance and b.variance else 0.0
 
