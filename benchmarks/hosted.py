@@ -7,6 +7,7 @@ do not count. Only ours streams: the peers ask unstreamed, which is their defaul
 import argparse
 import asyncio
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ import peers
 
 MODEL, CAP = "gpt-5.2", 1000
 AT_ONCE, LATENCY = 64, 0.2
+TURNS = 5  # ours and the bare loop differ by less than two runs do, so they alternate and the medians count
 REPLY = "Confidence: 90%\nWorking: 4821 × 7 = 33747; 4821 × 30 = 144630; 33747 + 144630 = 178377\nAnswer: 178377"
 
 
@@ -74,12 +76,14 @@ def compare(calls: int) -> None:
     sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
     from support.hosted import Hosted
 
-    rates = {}
-    for side, python in {"ours": sys.executable, "sdk": sys.executable, "inspect": peers.python()}.items():
+    seen: dict[str, list[float]] = {side: [] for side in SIDES}
+    for side in [*["ours", "sdk"] * TURNS, "inspect"]:
         with Hosted(lambda messages: REPLY, latency=LATENCY) as server:
+            python = peers.python() if side == "inspect" else sys.executable
             command = [python, __file__, "--side", side, "--calls", str(calls)]
-            rates[side] = float(subprocess.check_output(command, env=os.environ | server.env()))
-        print(f"{side}: {rates[side]:.0f} calls a second, at most {server.most_in_flight} at once", file=sys.stderr)
+            seen[side].append(rate := float(subprocess.check_output(command, env=os.environ | server.env())))
+        print(f"{side}: {rate:.0f} calls a second, at most {server.most_in_flight} at once", file=sys.stderr)
+    rates = {side: statistics.median(found) for side, found in seen.items()}
     print(f"hosted_vs_sdk {rates['ours'] / rates['sdk']:.2f}")
     print(f"hosted_vs_inspect {rates['ours'] / rates['inspect']:.2f}")
 

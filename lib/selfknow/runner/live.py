@@ -1,6 +1,7 @@
 """Asks hosted models, many calls at once, on an event loop in a thread of its own (a kernel's loop is taken)."""
 
 import asyncio
+import gc
 import threading
 import time
 from collections import deque
@@ -12,6 +13,9 @@ from selfknow.providers.base import CallFailed, Client, Reply, Request, Subject
 from selfknow.runner import retries
 from selfknow.runner.claims import POLL_SECONDS
 from selfknow.runner.ledger import Ledger, describe
+
+# Calls in flight hold thousands of objects. At Python's usual threshold the collector searches them over and over.
+_GARBAGE_THRESHOLD = 50_000
 
 
 class Lane:
@@ -133,9 +137,11 @@ class Live:
         self._thread: threading.Thread | None = None
         self._jobs: list[Future[None]] = []
         self._tasks: list[asyncio.Task[None]] = []
+        self._usual_threshold = gc.get_threshold()[0]
 
     def start(self, lane: Lane, requests: Sequence[Request]) -> None:
         if self._loop is None:
+            gc.set_threshold(self._usual_threshold and max(self._usual_threshold, _GARBAGE_THRESHOLD))
             self._loop = asyncio.new_event_loop()
             self._thread = threading.Thread(target=self._loop.run_forever, name="selfknow-calls", daemon=True)
             self._thread.start()
@@ -176,6 +182,7 @@ class Live:
     def close(self) -> None:
         if self._loop is None or self._thread is None:
             return
+        gc.set_threshold(self._usual_threshold)
         self.stop(grace=0)
         with suppress(TimeoutError):
             asyncio.run_coroutine_threadsafe(self._close_clients(), self._loop).result(timeout=5)
