@@ -95,7 +95,7 @@ def answer(study: Study, judged: pd.DataFrame) -> None:
         lines.append(f"Verdicts for {show.escape(model)}, corrected for multiple tests: {told}.")
         if len(lost := findings.described(own[own["reason"] == UNCORRECTED])["says"]):
             quoted = words.listing(f"“{show.escape(says)}”" for says in lost)
-            lines[-1] += f" Without the correction, the test of {quoted} would look decided."
+            lines[-1] += f" Without the correction, the test{'s' * (len(lost) > 1)} of {quoted} would look decided."
     _paragraphs(lines)
     for warning in account.warnings(study):
         show.note(warning)

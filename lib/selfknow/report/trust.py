@@ -55,12 +55,13 @@ def overall(rows: pd.DataFrame, confidence: str) -> None:
         else:
             ranking = (
                 f"At telling right answers from wrong ones it is **{_RANKING[words.side(rank, 0.5)]}**: "
-                f"AUROC {words.estimate(rank, 'score')}."
+                f"AUROC {words.estimate(rank, 'score')}.{words.doubt(rank, 0.5)}"
             )
         show.text(
             f"For **{show.escape(model)}**, the mean {confidence} is {percentage(used[confidence].mean())}, and "
             f"{percentage(used['correct'].mean())} of those answers are right. It is "
-            f"**{_LEANING[words.side(gap, 0)]}**: the gap is {words.estimate(gap, 'points')}. {ranking}"
+            f"**{_LEANING[words.side(gap, 0)]}**: the gap is {words.estimate(gap, 'points')}."
+            f"{words.doubt(gap, 0)} {ranking}"
         )
     return None if models else show.text("There are no answers to judge.")
 
