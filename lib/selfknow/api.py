@@ -102,4 +102,4 @@ def _without_asking(conductor: Conductor) -> list[Record]:
 
 
 def _analysed(records: list[Record]) -> pd.DataFrame:
-    return trials.table(record for record in records if record["about"]["labels"].get("stage") != "pilot")
+    return trials.table(record for record in records if not manifests.is_pilot(record["about"]))

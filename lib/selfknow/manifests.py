@@ -146,6 +146,11 @@ def replies(store: Store) -> list[Record]:
     return [keyed.get(key) or record for key, record in store.replies.items()]
 
 
+def is_pilot(call: dict[str, Any]) -> bool:
+    """Of a planned call, or a reply's `about`. No analysis uses a pilot's replies."""
+    return bool(call.get("labels", {}).get("stage") == "pilot")
+
+
 def preset_of(parameters: dict[str, Any]) -> str:
     return str(parameters.get("preset", "quick"))
 
@@ -208,7 +213,7 @@ def _looked_before(store: Store, plans: dict[str, list[Record]], now: Record, la
 
     def analysed(rounds: list[Record]) -> set[str]:
         calls = (call for line in rounds if line["subject"] == label for call in line["calls"])
-        return {call["key"] for call in calls if call.get("labels", {}).get("stage") != "pilot"}
+        return {call["key"] for call in calls if not is_pilot(call)}
 
     keys = analysed(lines)
     for manifest in store.records("manifest"):

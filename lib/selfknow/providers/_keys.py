@@ -27,6 +27,7 @@ _ADDRESSES = {
     "gemini": ("GOOGLE_GEMINI_BASE_URL", "https://generativelanguage.googleapis.com"),
     "compatible": ("COMPATIBLE_BASE_URL", ""),
 }
+_Sources = Sequence[Mapping[str, str | None]]
 _MASKED_KEY = re.compile(r"[\w-]{1,20}\*{4,}[\w-]{0,20}")
 _FOLDERS = re.compile(r"(?<![\w/>])(?<!\w:)(?:~|\.{1,2}|[A-Za-z]:)?[/\\]+(?:[^\s/\\'\"]+[/\\]+)+")
 
@@ -55,7 +56,7 @@ class Access:
 
 def find_access(subject: Subject) -> Access:
     """The environment wins over `.env`. Nothing is exported, so notebooks' kernels do not inherit the file's keys."""
-    sources = (dict(os.environ), _dotenv())
+    sources = _sources()
     usual = f"{subject.provider.upper()}_API_KEY"
     variable, key = _first(sources, *_KEYS[subject.provider])
     if not key and subject.provider != "compatible":
@@ -63,7 +64,7 @@ def find_access(subject: Subject) -> Access:
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(f"{variable} holds a space or an unusual character. Copy the key again.")
     address, public = _ADDRESSES[subject.provider]
-    url = address_of(subject)
+    url = address_of(subject, sources)
     if not _is_address(url):
         example = "compatible:MODEL@http://localhost:8000/v1" if subject.provider == "compatible" else public
         raise InputError(f"{subject.label} needs a valid address, as in {example}. Check {address} too.")
@@ -77,12 +78,16 @@ def find_access(subject: Subject) -> Access:
     return Access(variable or usual, key, url, tuple(sorted(forms, key=len, reverse=True)))
 
 
-def address_of(subject: Subject) -> str:
+def address_of(subject: Subject, sources: _Sources = ()) -> str:
     variable, public = _ADDRESSES[subject.provider]
-    return subject.url or _first((os.environ, _dotenv()), variable)[1] or public
+    return subject.url or _first(sources or _sources(), variable)[1] or public
 
 
-def _first(sources: Sequence[Mapping[str, str | None]], *names: str) -> tuple[str, str]:
+def _sources() -> _Sources:
+    return dict(os.environ), _dotenv()
+
+
+def _first(sources: _Sources, *names: str) -> tuple[str, str]:
     found = ((name, (source.get(name) or "").strip()) for source in sources for name in names)
     return next((pair for pair in found if pair[1]), ("", ""))
 

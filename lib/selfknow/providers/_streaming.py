@@ -3,8 +3,8 @@
 import asyncio
 import json
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +20,6 @@ Token = tuple[str, float, dict[str, float]]  # its text, its log-probability, an
 OPTIONS = {"timeout": 300.0}
 TOP_LOGPROBS = 20
 _SECONDS_AFTER_END = 5.0
-_MISSHAPEN = (AttributeError, LookupError, TypeError)
 _EFFORT_WORDS = "effort|thinking|reasoning"
 # Parts of a request that a reply can do without, and the words by which a service objects to each.
 _EXTRAS = {"logprobs": "logprob", "summary": "summar|include_?thoughts", "usage": "stream_options"}
@@ -79,10 +78,8 @@ class StreamingClient(ABC):
             plan, draft = Plan(level, frozenset(self.extras(request, level) - self._refused)), self.draft()
             try:
                 await self._read(self.events(request, plan), draft)
-                try:
+                with _expecting_the_documented_shape():
                     return with_level(draft.reply(), level)
-                except _MISSHAPEN as error:
-                    raise _unusable(error) from None
             except Exception as error:  # the SDKs let transport and parsing errors of many kinds through
                 refused = _refused_part(error, plan, last_level=level == levels[-1])
                 if refused is None:
@@ -94,11 +91,9 @@ class StreamingClient(ABC):
         try:
             async with aclosing(pieces), asyncio.timeout(self._silence) as timer:
                 async for events in pieces:
-                    try:
+                    with _expecting_the_documented_shape():
                         for event in events:
                             draft.add(event)
-                    except _MISSHAPEN as error:
-                        raise _unusable(error) from None
                     wait = _SECONDS_AFTER_END if draft.ended else self._silence
                     timer.reschedule(wait and clock() + wait)
         except Exception as error:
@@ -112,9 +107,13 @@ class StreamingClient(ABC):
             raise EOFError("The stream closed before its end marker.")
 
 
-def _unusable(error: Exception) -> UnusableReplyError:
-    """The service would send the same shape again, and bill for it, so this is not retried."""
-    return UnusableReplyError(f"The reply is not in the shape that this API documents ({error!r}).")
+@contextmanager
+def _expecting_the_documented_shape() -> Iterator[None]:
+    """A service that sends another shape would send it again, and bill for it, so that is not retried."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError) as error:
+        raise UnusableReplyError(f"The reply is not in the shape that this API documents ({error!r}).") from None
 
 
 def _refused_part(error: Exception, plan: Plan, last_level: bool) -> str | None:

@@ -64,9 +64,9 @@ def _about(subject: dict[str, str], run: Run, trials: pd.DataFrame) -> Iterator[
     yield f"**{show.escape(label)}** gave {answered}. Reasoning effort: {effort}; forecasts ask for the least."
     asked = [record["settings"] for record in run.replies if record["key"] in keys]
     if asked and subject["provider"] != "chat":
-        caps = words.listing(f"{cap:,}" for cap in sorted({settings["max_tokens"] for settings in asked}))
+        caps = [f"{cap:,}" for cap in sorted({settings["max_tokens"] for settings in asked})]
         started = ", and we wrote the form’s first word for it" * any(settings.get("start") for settings in asked)
-        yield f"Its replies were capped at {caps.replace(' and ', ' or ')} tokens{started}."
+        yield f"Its replies were capped at {words.listing(caps, 'or')} tokens{started}."
     choices = {name.split("/")[0]: c for name, c in run.sizes.get(label, {}).items() if name.endswith("/vanilla")}
     if choices:
         piloted = any(choice["source"] == "pilot" for choice in choices.values())

@@ -43,8 +43,8 @@ def readable(judged: pd.DataFrame) -> pd.DataFrame:
 def exploratory(run: manifests.Run) -> set[tuple[str, str]]:
     """Each model and contrast whose plan or analysis was changed after some of that model's replies were in."""
     late = {(model, contrast) for model in run.exploratory for contrast in run.rules}
+    analysed = [record for record in run.replies if not manifests.is_pilot(record["about"])]
     for contrast, changed in amendments(run.notebook).items():
-        analysed = (record for record in run.replies if record["about"]["labels"].get("stage") != "pilot")
         late |= {
             (record["subject"], contrast) for record in analysed if datetime.fromisoformat(record["time"]) < changed
         }

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from selfknow import reading, resources
-from selfknow.manifests import preset_of
+from selfknow.manifests import is_pilot, preset_of
 from selfknow.report import findings, markup, words
 from selfknow.report.private import portable
 from selfknow.store import Record, Store
@@ -130,7 +130,7 @@ def _counts(run: "Run") -> Iterator[tuple[str, str, int, int]]:
 
 
 def _condition(about: dict[str, Any]) -> str:
-    return str(about["condition"]) + " (pilot)" * (about.get("labels", {}).get("stage") == "pilot")
+    return str(about["condition"]) + " (pilot)" * is_pilot(about)
 
 
 def _prompts(runs: Sequence["Run"]) -> list[dict[str, Any]]:

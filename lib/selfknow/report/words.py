@@ -85,6 +85,6 @@ def count(number: float, noun: str, plural: str = "") -> str:
     return f"{int(number):,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listing(items: Any) -> str:
+def listing(items: Any, conjunction: str = "and") -> str:
     *first, last = [str(item) for item in items] or ["none"]
-    return f"{', '.join(first)} and {last}" if first else last
+    return f"{', '.join(first)} {conjunction} {last}" if first else last
