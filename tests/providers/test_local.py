@@ -227,6 +227,17 @@ def test_an_int8_layer_is_accurate_despite_one_huge_feature_and_keeps_rows_apart
 
 
 @needs_x86
+@pytest.mark.parametrize("kernel", [int8._MatrixProduct, int8._Convolution])
+@pytest.mark.parametrize("rows", [1, 7, 32, 513])
+def test_each_int8_kernel_gives_the_exact_product(kernel, rows):
+    torch.manual_seed(rows)
+    weight, inputs = torch.randint(-127, 128, (100, 96)), torch.randint(-63, 64, (rows, 96))
+    scales = 2.0 ** torch.randint(-3, 3, (100,))
+    product = kernel(weight.to(torch.int8), scales, 64)
+    assert torch.equal(product((inputs + 64).to(torch.uint8)), inputs @ weight.T * scales)
+
+
+@needs_x86
 def test_the_real_model_in_int8_is_another_subject_with_nearly_the_same_chances():
     assert providers.parse(f"local:{SMALL},weights=int8").label == f"local:{SMALL},weights=int8"
     requests = mixed(3, logprobs=True)[:3]
