@@ -49,6 +49,15 @@ def test_a_verdict_that_the_best_case_would_change_is_withdrawn():
     assert verdict(estimate(0.3, 0.1, best_value=0.4, best_low=0.3, best_high=0.5)) == "supported"
 
 
+@pytest.mark.parametrize(("direction", "decided"), [("equivalent", "contradicted"), ("differs", "supported")])
+def test_a_two_sided_verdict_is_withdrawn_if_a_treatment_puts_the_effect_on_the_other_side(direction, decided):
+    def under_treatments(*values):
+        return pd.concat([estimate(value, 0.1, treatment=str(value)) for value in values], ignore_index=True)
+
+    assert verdict(under_treatments(0.4, 0.6), direction) == decided
+    assert verdict(under_treatments(0.4, -0.6), direction) == "inconclusive"
+
+
 @pytest.mark.parametrize(
     ("parts", "suffices", "expected"),
     [
@@ -92,6 +101,19 @@ def test_the_scorecard_wants_every_notebook_of_a_claim_and_names_a_replication()
 
     assert card("anthropic:claude-opus-4-5", "07_a", "09_b") == ["supported", "replication"]
     assert card("openai:gpt-5.2", "07_a") == ["inconclusive", "extension"]
+
+
+def test_a_contrast_that_was_not_run_is_given_as_a_part_of_its_claim():
+    row = {"model": "m", "claim": "X1", "notebook": "01_a"}
+    waiting = row | {"verdict": "not run", "reason": "no look has been asked yet"}
+    wide = row | {"verdict": "inconclusive", "reason": "the interval is too wide"}
+    claims = pd.DataFrame([{"id": "X1", "notebooks": "01"}])
+
+    def cause(*rows):
+        return scorecard.status(pd.DataFrame(rows), claims)[0]["cause"]
+
+    assert cause(waiting) == "No look has been asked yet."
+    assert cause(wide, waiting) == "The interval is too wide. Part of it is not run: no look has been asked yet."
 
 
 def test_the_p_value_shown_is_the_one_that_decided():

@@ -113,11 +113,18 @@ def _verdict_and_cause(claim: Row, rows: Sequence[Row]) -> tuple[str, str | None
     open_rows = [row for row in rows if row["verdict"] not in judging.DECIDED]
     void = [row for row in open_rows if row.get("void") is True]
     paused = [row["paused"] for row in rows if isinstance(row.get("paused"), str) and row["paused"]]
-    reasons = [row["reason"] for row in void or open_rows]
+    reasons = [_reason(row, verdict) for row in void or open_rows]
     if paused and verdict == "not run":
         reasons = []
     causes = [*dict.fromkeys(reasons), *(f"it is paused, since {why}" for why in dict.fromkeys(paused))]
     return verdict, " ".join(f"{cause[0].upper()}{cause[1:]}." for cause in causes)
+
+
+def _reason(contrast: Row, claims_verdict: str) -> str:
+    """Returns why a contrast is open, in words that do not pass for those of the whole claim."""
+    if contrast["verdict"] == "not run" and claims_verdict != "not run":
+        return f"part of it is not run: {contrast['reason']}"
+    return str(contrast["reason"])
 
 
 def _address(notebook: str, claim: Row) -> str:
