@@ -26,8 +26,13 @@ reports: .venv/.base
 	@$(BIN)/selfknow report --data data/published --preset quick --reports reports/published
 	@$(BIN)/selfknow report --data data/published/smollm3 --reports reports/published/smollm3
 
+# ARGS=--slow adds the slow comparisons of local models. The simulations are not timed, so they share the cores.
 bench: .venv/.dev
-	@set -e; for name in hosted local grade load simulation simulation_calibration verdicts; do $(BIN)/python benchmarks/$$name.py; done
+	@$(BIN)/python benchmarks/hosted.py
+	@$(BIN)/python benchmarks/local.py $(ARGS)
+	@$(BIN)/python benchmarks/grade.py
+	@$(BIN)/python benchmarks/load.py
+	@printf 'benchmarks/%s.py\n' simulation simulation_calibration verdicts | xargs -n 1 -P 3 $(BIN)/python
 
 lock: .venv/.dev
 	{ head -n 1 requirements.lock; $(BIN)/python -m pip freeze --exclude-editable | sed 's/+[a-z0-9]*$$//'; } > .venv/lock

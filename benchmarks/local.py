@@ -6,7 +6,9 @@ its own, and loading the weights counts. It prints `name value` lines.
 
 import argparse
 import json
+import math
 import operator
+import signal
 import subprocess
 import sys
 import tempfile
@@ -25,6 +27,8 @@ SIZES = [2, 3]
 # The fastest of four settings of generate_batch on a CPU, with the 135M model. Its defaults are sized for a GPU.
 PEER_PAGE, PEER_STEP_TOKENS, PEER_ROWS = 16, 128, 16
 PEER_CACHE_TOKENS = 8_192
+PEER_PATIENCE = 2  # without --slow, generate_batch is stopped once it has taken this many times as long as ours
+INSPECT_BATCH = 64  # the fastest of 16, 32 and 64
 
 Job = dict[str, Any]
 
@@ -91,11 +95,12 @@ SIDES = {"ours": ours, "generate_batch": generate_batch, "inspect": inspect}
 def timed(job: Job) -> Timing:
     with tempfile.TemporaryDirectory() as folder:
         began = time.perf_counter()
+        signal.alarm(job.get("limit", 0))  # it ends this process; 0 sets none
         replies = SIDES[job["side"]](job, folder)
         return Timing(time.perf_counter() - began, [reply.strip() for reply in replies])
 
 
-def compare(model: str | None, per_size: int, inspect_batches: list[int]) -> None:
+def compare(model: str | None, per_size: int, inspect_batches: list[int], slow: bool) -> None:
     from selfknow.providers import DEFAULT_MODEL
     from selfknow.providers.local.model import choose_dtype
 
@@ -115,8 +120,15 @@ def compare(model: str | None, per_size: int, inspect_batches: list[int]) -> Non
         return timing
 
     usual = run("ours", native)
-    peer = run("generate_batch", native, usual)
-    print(f"local_vs_best_peer {peer.seconds / usual.seconds:.2f}", flush=True)
+    limit = 0 if slow else math.ceil(PEER_PATIENCE * usual.seconds)
+    try:
+        peer_seconds = run("generate_batch", native, usual, limit=limit).seconds
+    except subprocess.CalledProcessError as error:
+        if error.returncode != -signal.SIGALRM:
+            raise
+        peer_seconds = limit
+        print(f"generate_batch had not finished in {limit} s, so the next figure is a lower bound", file=sys.stderr)
+    print(f"local_vs_best_peer {peer_seconds / usual.seconds:.2f}", flush=True)
     float32 = usual if native == "float32" else run("ours", "float32", usual)
     int8 = run("ours", "int8", float32)
     print(f"int8_vs_float32 {float32.seconds / int8.seconds:.2f}", flush=True)
@@ -132,9 +144,11 @@ if __name__ == "__main__":
     parser.add_argument(
         "--batches", type=int, nargs="+", default=[], help="also time Inspect at these batch sizes, which is slow"
     )
+    parser.add_argument("--slow", action="store_true", help="let generate_batch finish, and time Inspect too")
     parser.add_argument("--job", type=json.loads, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.job:
         print(json.dumps(timed(arguments.job)))
     else:
-        compare(arguments.model, arguments.per_size, arguments.batches)
+        batches = arguments.batches or ([INSPECT_BATCH] if arguments.slow else [])
+        compare(arguments.model, arguments.per_size, batches, arguments.slow)
