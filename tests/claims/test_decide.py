@@ -227,6 +227,7 @@ def test_the_dry_run_gives_each_claims_cost_from_the_first_look_to_the_last(expe
         (("--claim", "X1", "--shard", "1/2"), "--shard needs a fixed preset"),
         (("--claim", "X9"), "Unknown claim 'X9'"),
         (("--claim", "A18"), "No verdict rule asks a model about A18"),
+        (("--claim", "A17"), "no looks for A17. Give --preset full"),
         (("11", "-p", "per_size", 100_000_000), "the limit is 100,000"),
         (("11", "-p", "repeats", 100_000_000, "--dry-run"), "the limit is 1,000,000"),
     ],

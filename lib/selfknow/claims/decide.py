@@ -33,10 +33,13 @@ class Decider:
         for inquiry in self.inquiries:
             if not inquiry.claims:
                 raise InputError(
-                    f"No rule in data/claims/{inquiry.study.name}.toml says what it `asks`, so the preset decide has "
-                    "nothing to ask. Add that field (docs/decide.md), or use another preset."
+                    f"The preset decide has nothing to ask in {inquiry.study.name}, which has no verdict rule with "
+                    "the field `asks` (docs/decide.md). Use another preset, such as full."
                 )
-        self.claims = set(claims) or {claim for inquiry in self.inquiries for claim in inquiry.claims}
+        with_looks = {claim for inquiry in self.inquiries for claim in inquiry.claims}
+        self.claims = set(claims) or with_looks
+        if not self.claims & with_looks:
+            raise InputError(f"The preset decide has no looks for {', '.join(claims)}. Give --preset full.")
         self.paused: list[Offer] = []
         self._stalled: set[tuple[Inquiry, Sample]] = set()  # asked in this command, and still lacking replies
         self._begun: set[tuple[Subject, str]] = set()  # the claims that earlier commands looked at
