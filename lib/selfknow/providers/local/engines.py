@@ -9,7 +9,7 @@ from itertools import zip_longest
 import torch
 from transformers import GenerationConfig, PreTrainedModel
 
-from selfknow.providers.local import attention, linear
+from selfknow.providers.local import attention, int8, linear
 from selfknow.providers.local.attention import Span, Step
 from selfknow.providers.local.pool import Pool
 from selfknow.providers.local.rows import Row
@@ -19,6 +19,7 @@ SHARING_TYPES = ("gemma3_text", "llama", "mistral", "olmo2", "phi3", "qwen2", "q
 _MAX_ROWS = 128
 _STEP_TOKENS = 512
 _CHEAP_TOKENS = 24  # a pass of up to this many costs little more than reading the weights
+_CHEAP_TOKENS_WITHOUT_VNNI = 8  # in int8 on such a CPU, a pass of 24 takes twice as long
 _HEADROOM = 32  # slots kept free for each row to grow into, before another may join
 _MAX_SLOTS = 16_384
 _GIB = 2**30
@@ -56,6 +57,7 @@ class Shared:
         self._cache_dtype = torch.float32 if model.device.type == "cpu" else model.dtype
         slot_bytes = config.num_hidden_layers * torch.Size(self._slot_shape).numel() * self._cache_dtype.itemsize
         self._allocate(min(_MAX_SLOTS, _cache_bytes(model) // slot_bytes))
+        self._cheap_tokens = _cheap_tokens(model)
         linear.pack(model)
 
     def run(self, rows: Sequence[Row], deadline: float = math.inf) -> Iterator[Row]:
@@ -92,9 +94,9 @@ class Shared:
             waiting.appendleft(running.pop())
         computed: set[int] = set()
         only_writing = not waiting and all(_unread(row) == 1 for row in running)
-        if only_writing and 2 * len(running) <= _CHEAP_TOKENS <= pool.free:
+        if only_writing and 2 * len(running) <= self._cheap_tokens <= pool.free:
             for row in running:
-                row.guessed = row.guess(_CHEAP_TOKENS // len(running) - 1)
+                row.guessed = row.guess(self._cheap_tokens // len(running) - 1)
         spans = [self._read(row, computed) for row in running]
         while waiting and len(running) < _MAX_ROWS and len(computed) < _STEP_TOKENS:
             headroom = sum(min(row.room, _HEADROOM) for row in (*running, waiting[0]))
@@ -180,6 +182,11 @@ class Plain:
 
 def _unread(row: Row) -> int:
     return len(row.tokens) - len(row.slots)
+
+
+def _cheap_tokens(model: PreTrainedModel) -> int:
+    in_int8 = any(isinstance(module, int8.Int8Linear) for module in model.modules())
+    return _CHEAP_TOKENS_WITHOUT_VNNI if in_int8 and int8.activation_bits() == 7 else _CHEAP_TOKENS
 
 
 def _cache_bytes(model: PreTrainedModel) -> int:
