@@ -10,6 +10,7 @@ from scipy.special import stdtr
 from selfknow.stats.intervals import critical
 
 FEWEST_CLUSTERS = 6  # five that all agree happen by chance more often than 1 time in 20
+TOO_FEW = "too few independent problems, sheets or models"
 _NORMAL_DF = 1e9
 Rule = Mapping[str, Any]
 Row = Mapping[str, Any]
@@ -50,7 +51,7 @@ def obstacle(estimate: Row) -> str:
     if pd.isna(estimate["value"]):
         return "the data do not define it"
     if too_few(estimate):
-        return "too few independent problems, sheets or models"
+        return TOO_FEW
     if pd.isna(estimate["low"]) or pd.isna(estimate["high"]):
         return "no interval"
     return ""

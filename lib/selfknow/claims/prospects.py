@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from selfknow.claims import judging
-from selfknow.claims.evidence import Effect, effect_of, evidence_of
+from selfknow.claims.evidence import TOO_FEW, Effect, effect_of, evidence_of, obstacle
 from selfknow.claims.sequential import Track
 from selfknow.plan.looks import Look, looks_of
 from selfknow.stats.intervals import critical
@@ -52,7 +52,9 @@ def _projected(effect: Effect | None, track: Track, look: Look, undecided: int) 
     """Returns the chances at a later look, if the true effect is as uncertain as the present interval says."""
     reaches = [reach for reach in (effect.reach_down, effect.reach_up) if math.isfinite(reach)] if effect else []
     if effect is None or track.last is None or not reaches:
-        fruitless = len(looks_of(track.rule)) - len(track.ahead)
+        # A contrast on a small part of each look has too few problems at first, and later looks cure that.
+        is_filling = obstacle(track.contrast.variants[0]) == TOO_FEW
+        fruitless = 0 if is_filling else len(looks_of(track.rule)) - len(track.ahead)
         return Chances(_UNSEEN / 2**fruitless, _UNSEEN / 2**fruitless)
     seen = track.last.clusters / look.clusters
     shift = float(np.mean(reaches)) / critical(effect.df) * math.sqrt(1 - seen)
