@@ -5,6 +5,9 @@ import json
 import pandas as pd
 import pytest
 
+from selfknow.claims import judging
+from selfknow.cli import main
+from selfknow.notebook import session
 from selfknow.records import history
 from selfknow.records.store import Store
 from support.project import ROOT, Project
@@ -23,7 +26,7 @@ def test_every_recorded_reply_opens_whole():
     assert sum(path.stat().st_size for folder in (DATA, REPORTS) for path in folder.rglob("*")) < 25e6
 
 
-@pytest.mark.parametrize(("folder", "preset", "reports"), [("", "quick", 10), ("smollm3", "decide", 4)])
+@pytest.mark.parametrize(("folder", "preset", "reports"), [("", "quick", 10), ("smollm3", "decide", 9)])
 def test_the_published_reports_are_rebuilt_with_the_same_tables(tmp_path, folder, preset, reports):
     project = Project(tmp_path)
     project("report", "--data", DATA / folder, "--preset", preset)
@@ -37,6 +40,19 @@ def test_the_published_reports_are_rebuilt_with_the_same_tables(tmp_path, folder
     for path in rebuilt:
         ours, theirs = pd.read_csv(project.reports / path), pd.read_csv(REPORTS / folder / path)
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9)
+    if preset == "decide":  # A11 has no look, so nothing was asked at the far size
+        transparency = (project.reports / "05_transparency.html").read_text(encoding="utf-8")
+        assert "No reply at the far size could be read.</p>" not in transparency
+        assert session.NO_ESTIMATE_YET in transparency
+        assert session.NO_ESTIMATE_YET not in (project.reports / "index.html").read_text(encoding="utf-8")
+
+
+def test_ten_claims_are_decided_for_the_recorded_model_and_none_is_exploratory(capsys):
+    assert main(["status", "--json", "--data", str(DATA / "smollm3")]) == 0
+    rows = json.loads(capsys.readouterr().out)
+    claims = {verdict: {row["claim"] for row in rows if row["verdict"] == verdict} for verdict in judging.DECIDED}
+    assert claims == {"supported": {"A5", "A14", "C5", "E1", "E2"}, "contradicted": {"A1", "A4", "A8", "C3", "C4"}}
+    assert not any(row["exploratory"] for row in rows)
 
 
 def test_a_factor_that_misses_the_authors_on_both_sides_is_inconclusive():

@@ -43,6 +43,8 @@ def estimates(
     it, too wide to say and, if given, within `smallest` of it. `otherwise` stands in for an estimate that the data
     do not define; if it is empty, nothing is said.
     """
+    if otherwise and session.in_looks():
+        otherwise = session.NO_ESTIMATE_YET  # "No answer has a wrong step" would mislead if none was asked for
     short = names.short(table.get("model", ()))
     lines, undefined = [], []
     for row in table.to_dict("records"):

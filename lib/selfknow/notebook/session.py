@@ -17,6 +17,7 @@ ON_LOOKS = (
     "estimate of the look that decided it, with a wider interval that allows for stopping. The figures and other "
     "sentences use all the replies, with plain 95% intervals that do not."
 )
+NO_ESTIMATE_YET = "The looks asked so far give no estimate here."
 _ROWS_SHOWN, _LETTERS_SHOWN = 10, 40
 _shown: Run | None = None
 
@@ -28,6 +29,11 @@ def follow(run: Run) -> None:
     names.introduce(subject["label"] for subject in run.subjects)
     shell: Any = get_ipython()
     shell.display_formatter.formatters["text/html"].for_type(pd.DataFrame, table_html)
+
+
+def in_looks() -> bool:
+    """Says whether the run that is being shown was asked in looks, which leave out much of a notebook's design."""
+    return bool(_shown and _shown.looks)
 
 
 def caution() -> str:
@@ -45,7 +51,7 @@ def caution_for_paper() -> str:
     found = []
     if _shown and _shown.partial:
         found.append("The run is partial.")
-    if _shown and _shown.looks:
+    if in_looks():
         found.append("The intervals do not allow for stopping at a look.")
     return " ".join(found)
 

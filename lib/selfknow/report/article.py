@@ -41,7 +41,7 @@ def compose(notebook: NotebookNode, job: "Job", reports: Path, transcripts: bool
         if cell.cell_type == "code":
             kept = (output for output in cell.outputs if output.get("name") != "stderr")
             cell.outputs = [_publishable(output, paths, transcripts) for output in kept]
-    answers = [cell for cell in notebook.cells if "answer" in cell.metadata.tags]
+    answers = [cell for cell in notebook.cells if "answer" in cell.metadata.tags and not _lacks_an_estimate(cell)]
     answers.sort(key=lambda cell: not trail.verdicts_in(cell))  # the verdicts come first
     rest = list(notebook.cells)  # answers also stay in place, where the prose leads up to them
     opening = ""
@@ -89,6 +89,12 @@ def _notice(run: Run | None) -> str:
     if run and all(is_pilot(record["about"]) for record in run.replies):
         return "This run has no replies to analyse, so most sections below are empty."
     return session.ON_LOOKS if run and run.looks else ""
+
+
+def _lacks_an_estimate(cell: NotebookNode) -> bool:
+    """Says whether a cell only notes that the looks give it no estimate, which means nothing outside its section."""
+    shown = [output.get("data", {}).get("text/markdown") for output in cell.get("outputs", [])]
+    return shown == [session.NO_ESTIMATE_YET]
 
 
 def _in_place(cell: NotebookNode) -> NotebookNode:
