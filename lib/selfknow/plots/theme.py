@@ -26,7 +26,7 @@ LOWEST, HIGHEST = 1e-6, 0.99  # the ends of a log-odds axis
 COLUMN_WIDTH, PAGE_WIDTH = 3.4, 5.5
 TEXT, SMALL_TEXT = 8, 7  # in points
 _TITLE_LETTERS_AN_INCH, _KEY_LETTERS_AN_INCH = 14, 17
-_Y_LABEL_WIDTH = 0.7  # in inches
+_Y_LABEL_WIDTH = 0.5  # in inches
 _KEY_MARK_LETTERS = 8  # the room that a key's mark and padding take
 _KEY_LINE = 0.16  # in inches
 _STYLE = {
@@ -59,7 +59,7 @@ def panels(
     for spare in axes[len(titles) :]:
         spare.remove()
     short = names.short(titles)
-    title_width = width / columns if columns > 1 else width - _Y_LABEL_WIDTH  # a title starts where its panel does
+    title_width = (width - _Y_LABEL_WIDTH) / columns  # a title starts where its panel does
     for ax, title in zip(axes, titles, strict=False):
         unbroken = re.sub(r"\(n = .*", lambda count: count[0].replace(" ", "\xa0"), short[str(title)])
         ax.set_title(textwrap.fill(unbroken, round(_TITLE_LETTERS_AN_INCH * title_width)), loc="left")
