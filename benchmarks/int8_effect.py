@@ -26,7 +26,7 @@ def main(model: str, per_size: int, data: str) -> None:
         (change,) = stats.difference(asked, column, "int8", "float", of="model", by="task").to_dict("records")
         print(
             f"{condition}, {column}: float {values['float'].mean():.1%}, int8 {values['int8'].mean():.1%}; "
-            f"difference {change['estimate']:+.1%} ({change['low']:+.1%} to {change['high']:+.1%}); "
+            f"difference {change['value']:+.1%} ({change['low']:+.1%} to {change['high']:+.1%}); "
             f"equal on {(values['float'] == values['int8']).sum()} of {len(values)} problems"
         )
 
