@@ -145,7 +145,8 @@ def test_the_recorded_study_has_one_exploratory_run():
     store = Store(ROOT / "data/published")
     found = {
         (name[:2], subject["label"].rpartition("/")[2]): marks(stored, subject["label"])
-        for name, stored in history.latest(store).items()
+        for preset in ("quick", "decide")
+        for name, stored in history.latest(store, preset=preset).items()
         for subject in stored.subjects
     }
     reason = "The settings were changed (local_pilot_rounds, per_size) after replies were seen."

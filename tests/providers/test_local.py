@@ -201,7 +201,7 @@ def test_guessing_ahead_saves_passes_and_changes_no_reply(monkeypatch, passes):
     with connect(SMALL) as client:
         guessing = ask(client, requests)
         with_guesses = len(passes)
-        monkeypatch.setattr(engines, "_CHEAP_TOKENS", 0)
+        monkeypatch.setattr(engines.Row, "guess", lambda *_: [])
         plain = ask(client, requests)
     assert [reply.text for reply in guessing] == [reply.text for reply in plain]
     for one, other in zip(guessing, plain, strict=True):
