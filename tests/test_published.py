@@ -58,7 +58,7 @@ def test_ten_claims_are_decided_for_the_recorded_model_and_none_is_exploratory(c
 
 
 def test_a_factor_that_misses_the_authors_on_both_sides_is_inconclusive():
-    # The test above holds this table to the code. Treatments of 0 and 100% give 70 and 572 times, around 121 to 310.
+    # The rebuild test holds this table to the code. Treatments of 0 and 100% give 70 and 572 times, around 121 to 310.
     (path,) = (REPORTS / "smollm3" / "tables" / "03_assessment_vs_performance").glob("verdict*.csv")
     assert pd.read_csv(path).set_index("claim").loc["A5, size", "verdict"] == "inconclusive"
 

@@ -185,8 +185,8 @@ def _unread(row: Row) -> int:
 
 
 def _cheap_tokens(model: PreTrainedModel) -> int:
-    in_int8 = any(isinstance(module, int8.Int8Linear) for module in model.modules())
-    return _CHEAP_TOKENS_WITHOUT_VNNI if in_int8 and int8.activation_bits() == 7 else _CHEAP_TOKENS
+    convolves = any(isinstance(layer, int8.Int8Linear) and layer.is_convolution for layer in model.modules())
+    return _CHEAP_TOKENS_WITHOUT_VNNI if convolves else _CHEAP_TOKENS
 
 
 def _cache_bytes(model: PreTrainedModel) -> int:

@@ -45,7 +45,8 @@ class Int8Linear(torch.nn.Module):
         for first in range(0, linear.out_features, _ROWS_AT_ONCE):
             part = slice(first, first + _ROWS_AT_ONCE)
             weight[part], scales[part, None] = self._rounded(linear.weight.detach()[part].float(), _WEIGHT_LIMIT)
-        product = _MatrixProduct if activation_bits() == 8 else _Convolution
+        self.is_convolution = activation_bits() != 8
+        product = _Convolution if self.is_convolution else _MatrixProduct
         self._product = product(weight, scales, self._zero)
         self._bias = None if linear.bias is None else linear.bias.detach().float()
 
