@@ -28,7 +28,11 @@ class Span:
 
 
 class Step:
-    """One forward pass. `cache` is [layer, slot, key or value, head, feature]."""
+    """One forward pass.
+
+    `cache` is [layer, key or value, head, slot, feature]. One head's keys lie together, so a prefix that many rows
+    share is still in the processor's cache when the next row reads it.
+    """
 
     def __init__(self, spans: list[Span], cache: torch.Tensor) -> None:
         spans = sorted(spans, key=lambda span: span.path)  # rows with a common prefix become neighbours
@@ -50,7 +54,7 @@ class Step:
     ) -> torch.Tensor:
         """Stores this pass's `new` keys and values for one layer, and returns that layer's attention output."""
         cache = self._cache[layer]
-        cache.index_copy_(0, self._slots, new.to(cache.dtype))
+        cache.index_copy_(2, self._slots, new.to(cache.dtype))
         parts = query.to(cache.dtype).split([group.queries for group in self._groups], 2)
         outputs = [group.attend(part, cache, scale, window) for group, part in zip(self._groups, parts, strict=True)]
         return torch.cat(outputs, 1).to(query.dtype)
@@ -68,25 +72,28 @@ class _Writers:
         self._patterns: dict[int | None, torch.Tensor] = {}
 
     def attend(self, query: torch.Tensor, cache: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
-        (_, heads, rows, features), vectors = query.shape, cache.flatten(0, 2)
+        _, key_heads, _, features = cache.shape
+        keys, values = cache.flatten(1, 2)
+        queries = query[0].unflatten(0, (key_heads, -1)).transpose(1, 2)  # [key head, row, its query heads, feature]
         if window not in self._patterns:
-            self._patterns[window] = self._pattern(heads, cache, window)
-        pattern, queries = self._patterns[window], query[0].transpose(0, 1).flatten(0, 1)
-        scores = torch.sparse.sampled_addmm(pattern, queries, vectors.T, alpha=scale or features**-0.5)
-        weights = scores.values().view(rows * heads, -1).softmax(1)
-        values = vectors[cache.shape[2] :]  # each lies this far after its key
+            self._patterns[window] = self._pattern(queries.shape[2], cache, window)
+        pattern = self._patterns[window]
+        scores = torch.sparse.sampled_addmm(pattern, queries.flatten(0, 2), keys.T, alpha=scale or features**-0.5)
+        weights = scores.values().view(pattern.shape[0], -1).softmax(1)
         output = embedding_bag(pattern.col_indices().view_as(weights), values, mode="sum", per_sample_weights=weights)
-        return output.view(1, rows, heads, features)
+        return output.view(queries.shape).transpose(0, 1).flatten(1, 2)[None]
 
-    def _pattern(self, heads: int, cache: torch.Tensor, window: int | None) -> torch.Tensor:
-        """Returns a sparse mask, with a line for each row and head, and a column for each key or value in the cache."""
-        slots, _, key_heads, _ = cache.shape
-        columns = self._slots[:, None] * 2 * key_heads + (torch.arange(heads) * key_heads // heads)[:, None]
+    def _pattern(self, heads_per_key: int, cache: torch.Tensor, window: int | None) -> torch.Tensor:
+        """Returns a sparse mask, with a line for each query and a column for each key in the cache."""
+        _, key_heads, slots, _ = cache.shape
+        rows, longest = self._slots.shape
+        first_keys = torch.arange(key_heads) * slots
+        columns = first_keys.view(-1, 1, 1, 1) + self._slots[:, None].expand(rows, heads_per_key, longest)
         visible = (self._distance >= 0) & (self._distance < (window or torch.inf))
         mask = torch.where(visible, 0, -torch.inf)[:, None].expand_as(columns)
-        starts = torch.arange(0, columns.numel() + 1, columns.shape[2])
+        starts = torch.arange(0, columns.numel() + 1, longest)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # that sparse tensors are in beta
-            shape = (self.queries * heads, slots * 2 * key_heads)
+            shape = (len(starts) - 1, key_heads * slots)
             return torch.sparse_csr_tensor(starts, columns.flatten(), mask.flatten(), shape, check_invariants=False)
 
 
@@ -109,7 +116,7 @@ class _Group:
         self._masks: dict[int | None, torch.Tensor] = {}
 
     def attend(self, query: torch.Tensor, cache: torch.Tensor, scale: float | None, window: int | None) -> torch.Tensor:
-        keys, values = cache.index_select(0, self._slots).permute(1, 2, 0, 3).split(1)
+        keys, values = cache.index_select(2, self._slots).split(1)
         grouped = keys.shape[1] != query.shape[1]
         output = scaled_dot_product_attention(query, keys, values, self._mask(window), scale=scale, enable_gqa=grouped)
         return output.transpose(1, 2)
@@ -157,8 +164,7 @@ def _attention(
     sliding_window: int | None = None,
     **_: Any,
 ) -> tuple[torch.Tensor, None]:
-    new = torch.cat([key, value]).permute(2, 0, 1, 3)
-    return step.attend(module.layer_idx, query, new, scaling, sliding_window), None
+    return step.attend(module.layer_idx, query, torch.cat([key, value]), scaling, sliding_window), None
 
 
 AttentionInterface.register(NAME, _attention)

@@ -52,10 +52,11 @@ class Shared:
         model.set_attn_implementation(attention.NAME)
         self._model = model
         config = model.config
-        self._slot_shape = (2, config.num_key_value_heads, model.base_model.layers[0].self_attn.head_dim)
+        self._heads_shape = (config.num_hidden_layers, 2, config.num_key_value_heads)
+        self._features = model.base_model.layers[0].self_attn.head_dim
         # On a CPU, attention in 16 bits took longer than all the rest of a pass.
         self._cache_dtype = torch.float32 if model.device.type == "cpu" else model.dtype
-        slot_bytes = config.num_hidden_layers * torch.Size(self._slot_shape).numel() * self._cache_dtype.itemsize
+        slot_bytes = math.prod(self._heads_shape) * self._features * self._cache_dtype.itemsize
         self._allocate(min(_MAX_SLOTS, _cache_bytes(model) // slot_bytes))
         self._cheap_tokens = _cheap_tokens(model)
         linear.pack(model)
@@ -83,7 +84,7 @@ class Shared:
 
     def _allocate(self, slots: int) -> None:
         self._pool = Pool(slots)
-        shape = (self._model.config.num_hidden_layers, slots, *self._slot_shape)
+        shape = (*self._heads_shape, slots, self._features)
         self._cache = torch.empty(shape, dtype=self._cache_dtype, device=self._model.device)
 
     def _schedule(self, waiting: deque[Row], running: list[Row]) -> list[Span]:

@@ -52,7 +52,8 @@ class Int8Linear(torch.nn.Module):
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         rounded, scales = self._rounded(inputs.flatten(0, -2), self._zero - 1)
-        outputs = self._product(rounded.add_(self._zero).to(torch.uint8)).mul_(scales)
+        unsigned = rounded.view(torch.uint8).add_(self._zero)  # negative numbers wrap round to their place below it
+        outputs = self._product(unsigned).mul_(scales)
         if self._bias is not None:
             outputs += self._bias
         return outputs.unflatten(0, inputs.shape[:-1])
@@ -60,8 +61,9 @@ class Int8Linear(torch.nn.Module):
     def _rounded(self, rows: torch.Tensor, limit: int) -> tuple[torch.Tensor, torch.Tensor]:
         """Returns the rotated rows as whole numbers within ±limit, and the scale of each row."""
         rotated = (rows.reshape(-1, _BLOCK) @ self._rotation).view(rows.shape)
-        scales = rotated.abs().amax(1, keepdim=True).div_(limit).clamp_(min=_LEAST_SCALE)
-        return rotated.div_(scales).round_(), scales
+        largest = torch.maximum(rotated.amax(1, keepdim=True), -rotated.amin(1, keepdim=True))  # abs() would copy them
+        scales = largest.div_(limit).clamp_(min=_LEAST_SCALE)
+        return rotated.div_(scales).round_().to(torch.int8), scales
 
 
 class _MatrixProduct:
