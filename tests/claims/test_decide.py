@@ -89,6 +89,17 @@ def test_a_kill_within_a_look_changes_no_verdict_and_half_a_look_does_not_count(
     assert experiment.status()["X1"]["verdict"] == "supported"
 
 
+def test_the_replies_of_an_unfinished_look_are_counted_as_stored(experiment, monkeypatch):
+    def refuse_the_second_arm_midway(call):
+        return "401" if sum("2 different methods" in c.messages[-1]["content"] for c in server.calls) > 6 else None
+
+    with Hosted(strong_with_cues, fault=refuse_the_second_arm_midway) as server:
+        server.use(monkeypatch)
+        said = experiment.command("run", "--claim", "X1", "--model", server.spec("compatible"), status=1).err
+    assert 0 < asked(experiment.data)["dual_method"] < 16
+    assert f"The study has {len(Store(experiment.data).replies)} stored replies." in said
+
+
 def test_a_look_goes_as_one_batch(experiment, monkeypatch):
     with Hosted(strong_with_cues) as server:
         server.use(monkeypatch)

@@ -135,12 +135,12 @@ def _runner(store: Store, arguments: argparse.Namespace) -> Runner:
 
 def _account(runner: Runner, runs: Sequence[Run]) -> int:
     """Says what was asked and what is left, and returns the exit status."""
-    used = len({record["key"] for run in runs for record in run.replies})
+    stored = len({key for run in runs for key in run.answered})
     cost = f", for ${runner.spent:,.4f}" if runner.spent else ""
     if runner.unconfirmed:
         cost += f", and at most {money(runner.unconfirmed)} for calls that reported no usage"
     if runs:
-        print(f"Asked {runner.asked:,} calls{cost}. The study has {used:,} stored replies.", file=sys.stderr)
+        print(f"Asked {runner.asked:,} calls{cost}. The study has {stored:,} stored replies.", file=sys.stderr)
     for label, reason in runner.stopped.items():
         print(f"{label}: {reason}", file=sys.stderr)
     if runner.halted:

@@ -50,6 +50,7 @@ class Run:
     notes: dict[str, list[str]] = field(default_factory=dict)  # by subject, earlier tries that change no verdict
     looks: list[CompleteLook] = field(default_factory=list)
     open_claims: dict[str, dict[str, Any]] = field(default_factory=dict)  # by subject, as in `PlanRecord`
+    answered: set[str] = field(default_factory=set)  # keys of its calls with a reply, those of an unfinished look too
 
 
 def stored_sizes(store: Store, subject: str, study: str) -> dict[str, Any]:
@@ -140,7 +141,8 @@ def load(store: Store, run_id: str) -> Run:
         _add_replies(run, store, label, lines)
         keys |= {call["key"] for line in lines for call in line["calls"]}
     run.failures = [failure for failure in store.records("failure") if failure["key"] in keys]
-    run.missing = len(keys - store.replies.keys())
+    run.answered = keys & store.replies.keys()
+    run.missing = len(keys - run.answered)
     run.partial |= run.missing > 0
     return run
 
