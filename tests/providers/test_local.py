@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -431,6 +432,15 @@ def test_the_dtype_follows_the_cpu(tiny, monkeypatch, native, dtype):
         [reply] = ask(client, [asked])
     assert reply.details["dtype"] == dtype
     assert reply.logprobs[0][1] == pytest.approx(generate(load(tiny), asked)[3][0].max().item(), abs=0.2)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not local.is_x86(), reason="reads /proc, and weights are packed on x86")
+@pytest.mark.parametrize("options", ["dtype=auto", "dtype=float32", "weights=int8"])
+def test_the_weights_file_does_not_stay_in_memory_beside_the_loaded_weights(tmp_path, options):
+    save_tiny(tmp_path, dtype="bfloat16", attention_bias=True)
+    with connect(tmp_path, options) as client:
+        ask(client, [request("?", max_tokens=1)])
+        assert str(tmp_path) not in Path("/proc/self/maps").read_text()
 
 
 def test_a_folder_is_served_as_its_weights_not_its_path(tiny, tmp_path):

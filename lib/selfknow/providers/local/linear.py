@@ -15,14 +15,14 @@ class _Packed(torch.nn.Module):
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
         self._weight = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), _USUAL_ROWS)
-        self._bias = None if linear.bias is None else linear.bias.detach()
+        self._bias = None if linear.bias is None else linear.bias.detach().clone()  # not a view of the mapped file
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         return torch.ops.mkldnn._linear_pointwise(inputs, self._weight, self._bias, "none", [], "")
 
 
 def pack(model: torch.nn.Module) -> None:
-    """Replaces the linear layers one at a time, so that the weights are never held twice."""
+    """Replaces the linear layers one at a time, and lets go of the file that they were mapped from."""
     x86 = is_x86() and torch.backends.mkldnn.is_available()
     if not (x86 and model.device.type == "cpu"):
         return
@@ -31,3 +31,6 @@ def pack(model: torch.nn.Module) -> None:
         return
     for name in [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]:
         model.set_submodule(name, _Packed(model.get_submodule(name)))
+    # The weights that are left, such as the embeddings, would otherwise keep the whole mapped file in memory.
+    for parameter in model.parameters():
+        parameter.data = parameter.data.clone()
