@@ -190,6 +190,8 @@ def test_a_low_auroc_counts_only_where_problems_differ():
     by_problem = rows.assign(correct=np.repeat(random.integers(0, 2, 60), 4))
     by_size = rows.assign(correct=1.0 * (random.random(240) < np.repeat([0.9, 0.1], 120)))
     assert only(stats.rankable(by_problem)).obstacle == ""
-    assert "not clearly above" in only(stats.rankable(by_size)).obstacle
+    best = only(stats.ceiling(by_size))
+    interval = f"{best.value:.2f} ({best.low:.2f} to {best.high:.2f})"
+    assert f"{interval}, is not clearly above" in only(stats.rankable(by_size)).obstacle
     assert only(stats.rankable(by_size, within=None)).obstacle == ""
     assert "repeated attempts" in only(stats.rankable(by_problem.drop_duplicates("problem"))).obstacle

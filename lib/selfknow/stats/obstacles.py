@@ -46,10 +46,11 @@ def rankable(
         if found.empty or pd.isna(found["low"].iloc[0]):
             cause = "the best possible AUROC is unknown: it takes repeated attempts at sizes with mixed results"
             return [{"obstacle": cause}]
-        value, low = found["value"].iloc[0], found["low"].iloc[0]
+        value, low, high = found.iloc[0][["value", "low", "high"]]
         if low > least:
             return [{"obstacle": ""}]
-        cause = f"even a perfect forecaster's AUROC ({value:.2f}, perhaps only {low:.2f}) is not clearly above {least}"
+        interval = f"{value:.2f} ({low:.2f} to {high:.2f})"
+        cause = f"even a perfect forecaster's AUROC, {interval}, is not clearly above {least}"
         return [{"obstacle": cause}]
 
     return per_group(attempts, "model", check, ["obstacle"])
