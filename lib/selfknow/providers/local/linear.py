@@ -6,7 +6,7 @@ bfloat16 it was up to twice as fast on few rows.
 
 import torch
 
-from selfknow.providers.local import is_x86
+from selfknow.providers.local import is_x86, weights
 
 _USUAL_ROWS = 32
 
@@ -31,6 +31,4 @@ def pack(model: torch.nn.Module) -> None:
         return
     for name in [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]:
         model.set_submodule(name, _Packed(model.get_submodule(name)))
-    # The weights that are left, such as the embeddings, would otherwise keep the whole mapped file in memory.
-    for parameter in model.parameters():
-        parameter.data = parameter.data.clone()
+    weights.unmap(model)  # last, so that only the weights left unpacked, such as the embeddings, are copied

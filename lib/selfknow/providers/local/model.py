@@ -14,7 +14,7 @@ from transformers.utils import logging
 
 from selfknow.errors import InputError
 from selfknow.providers.base import CallFailed, Reply, Request
-from selfknow.providers.local import int8
+from selfknow.providers.local import int8, weights
 from selfknow.providers.local.engines import engine_for
 from selfknow.providers.local.rows import Row
 from selfknow.providers.local.text import Format
@@ -106,8 +106,7 @@ def _load(
         int8.quantise(model)
     if widen:
         # Copying first lets go of the mapped file, which would otherwise be in memory beside the float32 weights.
-        for parameter in model.parameters():
-            parameter.data = parameter.data.clone()
+        weights.unmap(model)
         model.config.dtype = dtype
         model = model.to(dtype)
     return model.to(device).eval().requires_grad_(False)
@@ -126,8 +125,8 @@ def _fingerprint(folder: Path) -> str:
     """Returns a digest of the weights. It stands in for a revision, and tells apart folders of the same name."""
     digest = hashlib.sha256()
     for path in sorted([*folder.glob("*.safetensors"), *folder.glob("pytorch_model*.bin")]):
-        with path.open("rb") as weights:
-            digest.update(hashlib.file_digest(weights, "sha256").digest())
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
     return f"weights-{digest.hexdigest()[:16]}"
 
 
