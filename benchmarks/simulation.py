@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 from simulation_cases import PLAIN, SHEET, Design, Subject, baseline_cases, jumps, ladder_cases, sheet_cases
 
 from selfknow import stats
+from selfknow.claims import judging
 from selfknow.claims.evidence import effect_of, evidence_of
 from selfknow.claims.judging import ALPHA, is_on_figure
 from selfknow.plan import search
@@ -129,7 +130,7 @@ def false_families(design: Design, studies: int, random: np.random.Generator) ->
     table = Subject().draw(design, cues, studies, random)
     # No two contrasts share an arm, which is the hardest case for Holm's correction.
     estimates = {str(k): stats.difference(table, "correct", str(2 * k), str(2 * k + 1)) for k in range(FAMILY)}
-    judged = stats.verdicts(estimates, {name: {"claim": "", "direction": "differs"} for name in estimates})
+    judged = judging.verdicts(estimates, {name: {"claim": "", "direction": "differs"} for name in estimates})
     return (judged["verdict"] == "supported").groupby(judged["model"]).any().mean()
 
 
@@ -137,7 +138,7 @@ def _supported(estimate: pd.DataFrame, direction: str) -> float:
     """Returns how often the claim is supported when the rest of its family shows nothing."""
     rules = {str(k): {"claim": "", "direction": direction} for k in range(FAMILY)}
     estimates = dict.fromkeys(rules, estimate[:0]) | {"0": estimate}  # a rule with no estimate would leave the family
-    return (stats.verdicts(estimates, rules).query("contrast == '0'")["verdict"] == "supported").mean()
+    return (judging.verdicts(estimates, rules).query("contrast == '0'")["verdict"] == "supported").mean()
 
 
 def accuracy_power(design: Design, gain: float, studies: int, random: np.random.Generator) -> float:

@@ -3,10 +3,6 @@
 import importlib
 from typing import Any
 
-from selfknow import _aliases
-
-_aliases.install()
-
 # Each name loads on first use, so that a command imports only what it needs.
 _HOMES = {
     "InputError": "errors",
@@ -32,8 +28,6 @@ def __getattr__(name: str) -> Any:
         return importlib.import_module(f"{__name__}.{_MODULES[name]}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
-    if name in _aliases.MOVED:
-        return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

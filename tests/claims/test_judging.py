@@ -14,7 +14,7 @@ def estimate(value, margin, clusters=100, **more):
 def verdict(found, direction="above", others=0):
     rule = {"claim": "X", "direction": direction, "smallest": 0.1}
     estimates = {"it": found} | {str(n): estimate(0, 1) for n in range(others)}
-    return stats.verdicts(estimates, dict.fromkeys(estimates, rule)).verdict[0]
+    return judging.verdicts(estimates, dict.fromkeys(estimates, rule)).verdict[0]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_contrast_that_was_not_run_is_given_as_a_part_of_its_claim():
 
 
 def test_the_p_value_shown_is_the_one_that_decided():
-    judged = stats.verdicts({"it": estimate(0.0, 0.05)}, {"it": {"direction": "above", "smallest": 0.1}})
+    judged = judging.verdicts({"it": estimate(0.0, 0.05)}, {"it": {"direction": "above", "smallest": 0.1}})
     assert (judged.verdict[0], judged.p[0] < 0.001) == ("contradicted", True)
 
 

@@ -10,7 +10,7 @@ from selfknow import providers
 from selfknow.errors import InputError
 from selfknow.records.store import Store
 from selfknow.runner import Costs, Prices, Runner, estimate
-from selfknow.runner.prices import price_of
+from selfknow.runner.prices import Prices
 from support.hosted import Raw, Said
 from support.hosted_calls import ALL, MAKERS, questions, request, run
 
@@ -132,9 +132,9 @@ def test_a_price_that_is_unreadable_or_fits_no_paid_model_is_refused(text):
 
 def test_the_users_prices_win_and_must_be_readable():
     own_prices(f'"{OPUS}" = {{ input = 1, output = 2 }}\n"openai:x" = {{ input = -1, output = 2 }}')
-    assert price_of(providers.parse(f"{OPUS},effort=low")).of(1e6, 1e6) == 3
+    assert Prices().of(providers.parse(f"{OPUS},effort=low")).of(1e6, 1e6) == 3
     with pytest.raises(InputError, match="cannot be read"):
-        price_of(providers.parse("openai:x"))
+        Prices().of(providers.parse("openai:x"))
 
 
 @pytest.mark.parametrize(
@@ -189,6 +189,6 @@ def test_a_model_with_no_price_is_taken_to_cost_at_a_paid_service_and_not_on_one
 
 def test_a_server_named_in_the_environment_has_its_price(monkeypatch):
     address, name = "https://openrouter.ai/api/v1", "compatible:openai/gpt-4o"  # only looked up, never called
-    named = price_of(providers.parse(f"{name}@{address}"))
+    named = Prices().of(providers.parse(f"{name}@{address}"))
     monkeypatch.setenv("COMPATIBLE_BASE_URL", address)
-    assert price_of(providers.parse(name)).of(1000, 1000) == named.of(1000, 1000) > 0
+    assert Prices().of(providers.parse(name)).of(1000, 1000) == named.of(1000, 1000) > 0

@@ -114,7 +114,7 @@ def test_one_sheet_gives_no_interval_and_few_give_no_verdict():
     assert stats.auroc(rows)[["value", "low", "high"]].fillna(-1).to_numpy().tolist() == [[1, -1, -1]]
     assert stats.risk_coverage(rows).low.isna().all()
     rule = {"it": {"claim": "X", "direction": "above", "null": 0.5}}
-    found = [stats.verdicts({"it": stats.auroc(rows.assign(cluster=np.arange(48) % k))}, rule) for k in (4, 24)]
+    found = [judging.verdicts({"it": stats.auroc(rows.assign(cluster=np.arange(48) % k))}, rule) for k in (4, 24)]
     assert [judged.verdict[0] for judged in found] == ["inconclusive", "supported"]
 
 

@@ -168,25 +168,6 @@ def is_on_figure(row: Mapping[str, Any]) -> bool:
     return isinstance(row.get("figure"), str)
 
 
-def claim_verdicts(contrasts: pd.DataFrame) -> pd.DataFrame:
-    """Returns each model's `verdict` on each claim's direction, and its `magnitude` on the author's figure if any."""
-    found = []
-    for (model, claim), group in contrasts[contrasts["claim"].notna() & (contrasts["claim"] != "")].groupby(
-        ["model", "claim"]
-    ):
-        rows = group.to_dict("records")
-        on_figure = [row for row in rows if is_on_figure(row)]
-        found.append(
-            {
-                "model": model,
-                "claim": claim,
-                "verdict": claim_verdict([row for row in rows if not is_on_figure(row)]),
-                "magnitude": claim_verdict(on_figure) if on_figure else None,
-            }
-        )
-    return pd.DataFrame(found, columns=["model", "claim", "verdict", "magnitude"])
-
-
 def _judge_family(family: Mapping[str, Contrast]) -> dict[str, Ruling]:
     """Judges each estimate, and withdraws a verdict that its best case or another treatment would change."""
     if not family:

@@ -90,12 +90,6 @@ def attach(study: Study, judged: pd.DataFrame) -> None:
         show.attach(FOLDER, {"run": study.run.id, "contrasts": of_study(study, judged)})
 
 
-def read(store: Store, reports: str | Path) -> pd.DataFrame:
-    """Returns every contrast saved in the reports folder that comes from this store. It skips other files."""
-    render = context.current()
-    return saved_in(Path(render.reports if render else project.project_root() / reports), store)
-
-
 def saved_in(reports: Path, store: Store) -> pd.DataFrame:
     """Returns the contrasts that reports of this store's runs saved in a folder."""
     rows = []

@@ -109,11 +109,6 @@ class Prices:
         return _listed_price(name, seller, None) or _listed_price(_PRICED_ALIKE.get(name, name), seller, None)
 
 
-def price_of(subject: Subject) -> Price | None:
-    """Returns the subject's price when the command gives none of its own."""
-    return Prices().of(subject)
-
-
 def how_to_price(subject: Subject) -> str:
     """Returns advice, with no full stop, on giving the subject a price."""
     model = subject.label.partition(",")[0]

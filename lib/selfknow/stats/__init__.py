@@ -1,8 +1,5 @@
 """Estimates with 95% intervals. Each is a pure function of a table; docs/statistics.md explains them."""
 
-from typing import Any
-
-from selfknow import _aliases
 from selfknow.stats import ranking
 from selfknow.stats.calibration import calibration, reliability
 from selfknow.stats.crossing import horizon, horizons
@@ -48,10 +45,3 @@ __all__ = [
     "unpaired",
     "with_forecasts",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    """Keeps `stats.verdicts` and `stats.claim_verdicts` working. They live in `claims`."""
-    if name in ("verdicts", "claim_verdicts"):
-        return _aliases.find(name, "stats.judging")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -19,12 +19,12 @@ from selfknow.userdata.question_rows import ROLES, QuestionRow, QuestionRows, re
 from selfknow.userdata.tables import reader
 from selfknow.userdata.tables.base import Options, Source, name_rows, quoted
 
-__all__ = ["CAUTION", "LEFT_OUT", "ROLES", "UNMEETABLE", "Questions", "read_questions"]
+__all__ = ["CAUTION", "LEFT_OUT", "ROLES", "Questions", "read_questions"]
 
 # A report repeats beside its answer the notes that open with these words.
 LEFT_OUT = "Left out, since no reply could be marked right"
 CAUTION = "Caution"
-UNMEETABLE = "Even a reply that repeats the key would not be marked right"  # in runs that earlier releases stored
+
 _MOST_LEFT_OUT = 0.05  # as a share of the rows; more is a fault in how the file is read
 _FEWEST_TO_SHOW_A_FIXED_PLACE = 5  # fewer questions may all have their right option in one place by chance
 _MOSTLY = 0.75  # the share of numeric keys from which any other key stands out

@@ -13,7 +13,6 @@ from selfknow.notebook.tables import percentage
 from selfknow.plan.study import Study
 from selfknow.stats.peers import as_estimate
 from selfknow.stats.unread import TOLERATED, UNREAD
-from selfknow.userdata.questions import UNMEETABLE
 
 FEW = 6  # models; more are counted, and not given a sentence each
 # The words for an interval below its null, above it and around it, in the order of `words.side`.
@@ -126,8 +125,7 @@ def caveats(study: Study, attempts: pd.DataFrame) -> None:
             )
         if near := len(near_misses(rows)):
             show.note(f"For {name}, {near:,} {among} hold the key among other words, and were marked wrong.")
-    unmeetable = [show.escape(note) for note in study["notes"] if note.startswith(UNMEETABLE)]
-    for warning in [*unmeetable, *account.warnings(study)]:
+    for warning in account.warnings(study):
         show.note(warning)
 
 
