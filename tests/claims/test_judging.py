@@ -1,8 +1,7 @@
 import pandas as pd
 import pytest
 
-from selfknow import stats
-from selfknow.claims import scorecard
+from selfknow.claims import judging, scorecard
 from selfknow.notebook import words
 
 
@@ -72,7 +71,7 @@ def test_a_two_sided_verdict_is_withdrawn_if_a_treatment_puts_the_effect_on_the_
 )
 def test_contrasts_combine_into_a_claim(parts, suffices, expected):
     contrasts = pd.DataFrame({"model": "m", "claim": "X", "verdict": parts, "suffices": suffices})
-    assert stats.claim_verdicts(contrasts).verdict.tolist() == [expected]
+    assert judging.claim_verdict(contrasts.to_dict("records")) == expected
 
 
 @pytest.mark.parametrize(

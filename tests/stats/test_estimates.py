@@ -7,6 +7,7 @@ from scipy.stats import spearmanr
 from statsmodels.stats.proportion import proportion_confint
 
 from selfknow import stats
+from selfknow.claims import judging
 
 
 def table(**columns):
