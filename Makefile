@@ -23,8 +23,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 
 reports: .venv/.base
-	@$(BIN)/selfknow report --data data/published --preset quick --reports reports/published
-	@$(BIN)/selfknow report --data data/published/smollm3 --reports reports/published/smollm3
+	@$(BIN)/selfknow report --data data/published --reports reports/published
 
 # ARGS=--slow adds the slow comparisons of local models. The simulations are not timed, so they share the cores.
 bench: .venv/.dev

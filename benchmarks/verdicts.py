@@ -96,7 +96,7 @@ def command(
     model, parameters = f"simulated:{world}", {"preset": preset, "seed": seed}
     prices = [f"{model}={PRICE}"]
     with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
-        studies = [notebooks.collect(notebooks.find(name), parameters)["study"] for name in names]
+        studies = [notebooks.read_plan(notebooks.find(name), parameters)["study"] for name in names]
         conductor, recorded = Conductor(studies, model, store), [parameters] * len(studies)
         with Watcher(store, budget=budget, prices=prices) as runner:
             if preset == "decide":

@@ -6,12 +6,14 @@ from typing import Any
 # Each name loads on first use, so that a command imports only what it needs.
 _HOMES = {
     "InputError": "errors",
+    "Recorded": "records.recorded",
     "Sheet": "plan.calls",
     "StoppedEarly": "errors",
     "Study": "plan.study",
     "authors": "api",
     "calibration": "userdata.own",
     "calls": "plan.calls",
+    "check_complete": "api",
     "follow_ups": "plan.calls",
     "load": "api",
     "multiplication": "api",

@@ -2,27 +2,23 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from selfknow import project, tasks
-from selfknow.claims import experimenter
-from selfknow.claims.decide import Decider
+from selfknow import tasks
+from selfknow.claims import asking
 from selfknow.claims.scorecard import authors as authors
 from selfknow.errors import InputError, StoppedEarly
-from selfknow.notebook import context, recorded
+from selfknow.notebook import context
 from selfknow.plan import notebooks
 from selfknow.plan.calls import Sheet, calls
-from selfknow.plan.looks import DECIDE
 from selfknow.plan.study import Model, Rounds, Study
 from selfknow.project import AD_HOC
 from selfknow.providers.chat import in_kernel
-from selfknow.records import manifests, trials
+from selfknow.records import manifests, recorded, trials
+from selfknow.records.recorded import Data, Recorded
 from selfknow.records.schema import ReplyRecord
-from selfknow.records.store import Store
-from selfknow.runner import Costs, Runner
 from selfknow.runner.rounds import Conductor
 from selfknow.tasks.base import Problem
 from selfknow.userdata import graders
@@ -41,50 +37,54 @@ def run(
     conditions: str | Iterable[str] = "vanilla",
     repeats: int = 1,
     *,
-    data: str | Path = "data/runs",
+    data: Data = "data/runs",
     budget: float | None = None,
     concurrency: int | None = None,
     batch: bool = False,
     minutes: float | None = None,
+    dry_run: bool = False,
 ) -> pd.DataFrame:
     """Asks whatever is not stored yet, and returns the tidy table without the pilot's rows.
 
-    `study` is a `Study`, or plain problems to put under `conditions`. A run that stops early warns and returns
-    what it has; the same call resumes it. With `data="data/published"` it asks and writes nothing, and returns a
-    study's recorded run, whatever the models.
+    `study` is a `Study`, or plain problems to put under `conditions`. A run that stops early warns and returns what it
+    has; the same call resumes it. `dry_run` prints the calls and their cost, and returns no rows. If `data` is
+    `sk.Recorded(folder)`, or a closed folder such as data/published, it returns the stored run, whatever the models.
     """
-    store, render = open_store(data), context.current()
     if not isinstance(study, Study):
         study = _one_round(study, conditions, repeats)
-    elif render and render.run and (stored := manifests.load(store, render.run)).notebook == study.name:
+    data, store = recorded.located(data), recorded.open_store(data)
+    study.run, study.unfinished = None, ""
+    if isinstance(data, Recorded):
+        if study.name == AD_HOC or (data.run and manifests.notebook_of(store, data.run) != study.name):
+            return _analysed(_without_asking(Conductor([study], models, store)))
+        stored = recorded.run_of(study, data, store)
         study.adopt(stored)
-        return _shown(stored)
-    elif not render and recorded.is_named_by(data):
-        stored = recorded.run_of(study.name, study.preset, store)
-        study.adopt(stored)
-        study.preset = manifests.preset_of(stored.parameters)
         notice = f"This is the recorded study, with its own models and the preset {study.preset}. Nothing was asked."
-        return _shown(stored, notice)
-    conductor = Conductor([study], models, store, pilot=not batch)
-    if render or recorded.is_named_by(data):
-        return _analysed(_without_asking(conductor))
+        return _shown(stored, "" if data.run else notice)
+    if context.current():  # a report's kernel is outside the command's budget, and so must never ask
+        return _analysed(_without_asking(Conductor([study], models, store)))
+
     parameters = {"preset": study.preset, "task": study.task, "seed": study.seed, **study.given}
-    experimenter.record(store)
-    with Runner(store, budget=budget, concurrency=concurrency, batch=batch, minutes=minutes) as runner:
-        if study.preset == DECIDE:
-            _borrow_estimates(study, parameters)
-            (study.run,) = Decider(conductor, [parameters], Costs(store, batch)).perform(runner, batch)
-        else:
-            (study.run,) = conductor.perform(runner, [parameters])
-    if not study.run.partial:
-        return _shown(study.run)
-    why = " ".join(f"{label}: {reason}" for label, reason in runner.stopped.items())
-    if runner.halted and not study.run.replies:
-        raise StoppedEarly(why)
-    notice = f"The run is partial; run this again to resume it. {why}"
-    if not in_kernel():
-        warnings.warn(notice, stacklevel=2)
-    return _shown(study.run, notice)
+    options = asking.Options(budget=budget, minutes=minutes, batch=batch, dry_run=dry_run, concurrency=concurrency)
+    outcome = asking.perform([study], [parameters], models, store, options)
+    if outcome is None or study.run is None:
+        return _analysed([])
+    stopped = [f"{label}: {reason}" for label, reason in outcome.runner.stopped.items()]
+    if outcome.runner.halted and study.run.partial and not study.run.replies:
+        raise StoppedEarly(" ".join(stopped))
+    if study.run.partial or outcome.wants_budget:
+        study.unfinished = " ".join(
+            ["The run is partial; run this again to resume it.", *stopped, *outcome.wants_budget]
+        )
+        if not in_kernel():
+            warnings.warn(study.unfinished, stacklevel=2)
+    return _shown(study.run, study.unfinished)
+
+
+def check_complete(study: Study) -> None:
+    """Raises StoppedEarly if `sk.run` stopped short. As a notebook's last cell, it makes papermill fail then."""
+    if study.unfinished:
+        raise StoppedEarly(study.unfinished)
 
 
 def probe(
@@ -94,7 +94,7 @@ def probe(
     repeats: int | None = None,
     conditions: str | Iterable[str] | None = None,
     columns: Columns = None,
-    data: str | Path = "data/runs",
+    data: Data = "data/runs",
     budget: float | None = None,
     concurrency: int | None = None,
     check: graders.Grader | None = None,
@@ -107,25 +107,16 @@ def probe(
     if check is not None:
         reading["grader"] = graders.name_of(check)
     given = {"repeats": repeats, "conditions": conditions, "reading": {"columns": columns, **reading}}
-    study = notebooks.collect(notebooks.find("your_tasks"), {"file": table, **given})["study"]
+    study = notebooks.read_plan(notebooks.find("your_tasks"), {"file": table, **given})["study"]
     rows = run(models, study, data=data, budget=budget, concurrency=concurrency)
     if check is None:
         return rows
     return run(models, graders.graded(study, check), data=data)
 
 
-def load(data: str | Path = "data/runs") -> pd.DataFrame:
+def load(data: Data = "data/runs") -> pd.DataFrame:
     """Returns the tidy table of every stored reply, from all runs."""
-    return trials.table(manifests.replies(open_store(data)))
-
-
-def open_store(data: str | Path) -> Store:
-    """Opens a data folder of the project. While a report renders, it opens the folder that the command named."""
-    if (render := context.current()) and render.data:
-        return Store(render.data)
-    if recorded.is_named_by(data):
-        return recorded.store(data)
-    return Store(project.project_root() / Path(data).expanduser())
+    return trials.table(manifests.replies(recorded.open_store(data)))
 
 
 def _one_round(items: Iterable[Problem | Sheet], conditions: str | Iterable[str], repeats: int) -> Study:
@@ -142,23 +133,14 @@ def _one_round(items: Iterable[Problem | Sheet], conditions: str | Iterable[str]
     return study
 
 
-def _borrow_estimates(study: Study, parameters: dict[str, object]) -> None:
-    """Takes from the saved notebook the estimates that its later cells have yet to register. The looks need them."""
-    if path := notebooks.named(study.name):
-        takes = notebooks.parameters(path)
-        saved = notebooks.collect(path, {name: value for name, value in parameters.items() if name in takes})
-        if isinstance(saved.get("study"), Study):
-            study.estimates = saved["study"].estimates | study.estimates
-
-
 def _without_asking(conductor: Conductor) -> list[ReplyRecord]:
-    """Returns the stored replies. A report's kernel is outside the command's budget, and so must never ask."""
+    """Returns the stored replies. It refuses if any is missing."""
     requests, stored = conductor.rehearse(), conductor.store.replies
     if missing := sum(request.key not in stored for request in requests):
         raise InputError(
             f"A report asks nothing, nor does the recorded study, and {missing:,} of this cell's calls have no stored "
             "reply. Run the cell in JupyterLab on your own data folder first, or plan the calls in a Study named "
-            "`study`, in a cell tagged `design`."
+            "`study`, above the notebook's first sk.run."
         )
     return [stored[request.key] | {"about": request.about} for request in requests]
 

@@ -9,7 +9,7 @@ import pytest
 from selfknow import providers
 from selfknow.errors import InputError
 from selfknow.records.store import Store
-from selfknow.runner import Costs, Prices, Runner, estimate
+from selfknow.runner import Costs, Runner, estimate
 from selfknow.runner.prices import Prices
 from support.hosted import Raw, Said
 from support.hosted_calls import ALL, MAKERS, questions, request, run

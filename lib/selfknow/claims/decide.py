@@ -11,6 +11,7 @@ from selfknow.claims.inquiry import Inquiry, NextLook, Sample, Taking
 from selfknow.claims.spending import Offer, Room
 from selfknow.errors import InputError
 from selfknow.providers.base import Request, Subject
+from selfknow.providers.chat import in_kernel
 from selfknow.records import manifests
 from selfknow.runner import Costs, Runner, batches
 from selfknow.runner.designs import Progress
@@ -81,7 +82,8 @@ class Decider:
             checks = []
             for look in chosen:
                 for subject in dict.fromkeys([look.subject, *(sample.subject for sample in look.samples)]):
-                    runner.say(self._news(look, subject))
+                    if not in_kernel():  # a notebook shows its verdicts, and these lines would stay in its page
+                        runner.say(self._news(look, subject))
         for inquiry in self.inquiries:
             for subject in self.conductor.subjects:
                 stalled = any(one is inquiry and sample.subject is subject for one, sample in self._stalled)

@@ -1,6 +1,6 @@
 """Computes the estimate behind each rule from stored replies, and marks it where it cannot bear a verdict."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -8,7 +8,6 @@ import pandas as pd
 from selfknow.claims import judging
 from selfknow.claims.evidence import Rule
 from selfknow.claims.fitness import Fitness, Unfit
-from selfknow.errors import InputError
 from selfknow.plan import notebooks
 from selfknow.plan.study import Study
 from selfknow.stats.groups import UNDEFINED
@@ -19,14 +18,10 @@ _CHECKED = ["task", "problem", "size", "condition", "wants", "confidence", "outc
 
 
 class Estimator:
-    """Calls a study's registered estimates, or takes the tables that its notebook computed itself."""
+    """Calls a study's estimates."""
 
-    def __init__(self, study: Study, given: Mapping[str, pd.DataFrame] | None = None) -> None:
-        self.study, self.fitness, self._given = study, Fitness(), given or {}
-
-    def knows(self, name: str) -> bool:
-        """Says whether there is an estimate for this rule."""
-        return name in self._given or self.study.rules[name].get("estimate", name) in self.study.estimates
+    def __init__(self, study: Study) -> None:
+        self.study, self.fitness = study, Fitness()
 
     def rows(self, name: str, trials: pd.DataFrame, pilot: pd.DataFrame, models: Sequence[str]) -> dict[str, list[Row]]:
         """Returns each model's rows of one rule's estimate. A model to which it does not apply has none.
@@ -34,14 +29,14 @@ class Estimator:
         A row has an `obstacle` where it cannot be judged, and `unfit` where the fitness check failed.
         """
         rule = self.study.rules[name]
-        uses, behind = self.fitness.uses(name, rule), _behind(rule, trials)
+        uses, behind = rule.get("uses", []), _behind(rule, trials)
         unfit = {model: self.fitness.failure(uses, _of(model, pilot), _of(model, behind)) for model in models}
-        if "between_models" in uses and len(models) > 1:  # no model is compared with replies that mean nothing
+        if rule.get("between_models") and len(models) > 1:  # no model is compared with replies that mean nothing
             left_out = [model for model, failure in unfit.items() if failure and not failure.by_cap]
             trials = trials[~trials["model"].isin(left_out)]
         else:
             left_out = []
-        table = self._given[name] if name in self._given else self._call(rule.get("estimate", name), trials)
+        table = self._call(name, trials)
         obstacles = self._obstacles(rule, trials)
         found = {}
         for model in models:
@@ -63,8 +58,6 @@ class Estimator:
         return {} if table is None else dict(zip(table["model"], table["obstacle"], strict=True))
 
     def _call(self, function: str, trials: pd.DataFrame) -> pd.DataFrame | None:
-        if function not in self.study.estimates:
-            raise InputError(f"A rule of {self.study.name} needs a function {function}, marked with @study.estimate.")
         with notebooks.naming_the_cell():
             return self.study.estimates[function](trials.copy(deep=False))
 

@@ -7,7 +7,6 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from selfknow import project
-from selfknow.claims.evidence import Rule
 from selfknow.plan import controls
 
 _UNREADABLE = ["empty", "blocked", "unparsed"]
@@ -29,7 +28,6 @@ class _Thresholds(_Strict):
 class _File(_Strict):
     thresholds: _Thresholds
     controls: dict[str, int]
-    earlier_rules: dict[str, list[str]]
 
 
 class Unfit(NamedTuple):
@@ -43,18 +41,7 @@ class Fitness:
     """The fitness check of one run."""
 
     def __init__(self) -> None:
-        file = project.read_as(project.files("data/claims", ".toml")["fitness"], _File)
-        self._limits, self._earlier = file.thresholds, file.earlier_rules
-
-    def uses(self, name: str, rule: Rule) -> set[str]:
-        """Returns what a rule relies on, with "between_models" if it compares models."""
-        if "uses" in rule:
-            uses = set(rule["uses"])
-        else:
-            uses = {use for use, names in self._earlier.items() if name in names}
-        if rule.get("between_models"):
-            uses.add("between_models")
-        return uses
+        self._limits = project.read_as(project.files("data/claims", ".toml")["fitness"], _File).thresholds
 
     def failure(self, uses: Collection[str], pilot: pd.DataFrame, behind: pd.DataFrame) -> Unfit | None:
         """Returns the first check that voids a contrast for one model, or None.

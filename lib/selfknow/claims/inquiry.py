@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from selfknow.claims import judging, prospects, sequential
 from selfknow.claims.judgement import LookJudge
 from selfknow.claims.sequential import Track
-from selfknow.errors import InputError
 from selfknow.plan import controls
 from selfknow.plan.looks import claim_of, first_clusters
 from selfknow.plan.pilot import Model
@@ -202,13 +201,11 @@ class Inquiry:
                 yield Sample(asked, asks, clusters)
 
     def _designs(self, sample: Sample, rehearsal: bool) -> dict[Progress, str]:
-        subject, writer, model = sample.subject, self.conductor.writer, self._models[sample.subject]
+        subject, writer, model = sample.subject, self.conductor.writers[self.study], self._models[sample.subject]
         if sample.clusters == 0:
             return {Progress(subject, model, one_round(self._controls), writer, whole_rounds=True): ""}
         designs = {}
         for name, conditions in sample.asks:
-            if name not in self.study.designs:
-                raise InputError(f"A rule of {self.study.name} asks for the design {name!r}, which it does not have.")
             if rehearsal:
                 own = replace(model, may_pilot=False, chosen={})
             else:

@@ -1,7 +1,7 @@
 """Computes a run's verdicts from its stored replies. Notebooks, `status`, looks and simulations all come here."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -11,8 +11,8 @@ import pandas as pd
 from selfknow.claims import judging, sequential
 from selfknow.claims.estimating import Estimator, explained
 from selfknow.claims.sequential import Track
-from selfknow.plan.looks import DECIDE, Look
-from selfknow.plan.rules import amendments
+from selfknow.plan.looks import DECIDE, Look, claim_of
+from selfknow.plan.source import fingerprint
 from selfknow.plan.study import Study
 from selfknow.records import manifests, trials
 from selfknow.records.manifests import Run
@@ -51,7 +51,7 @@ class LookJudge:
         if model not in self._void:
             fitness, controls = self.estimator.fitness, self._controls[model]
             failures = {
-                name: fitness.failure(fitness.uses(name, rule), controls, controls[:0])
+                name: fitness.failure(rule.get("uses", []), controls, controls[:0])
                 for name, rule in self.study.rules.items()
             }
             self._void[model] = {name: failure.cause for name, failure in failures.items() if failure}
@@ -77,39 +77,57 @@ class LookJudge:
         return self._estimates[key][model]
 
 
-def judge(study: Study, given: Mapping[str, pd.DataFrame] | None = None) -> pd.DataFrame:
-    """Returns a judged row for each model and rule of the study's run.
-
-    `given` has estimates that a notebook computed itself, by the rule's name. The rest come from its registered ones.
-    """
+def judge(study: Study) -> pd.DataFrame:
+    """Returns a judged row for each model and rule of the study's run."""
     run = study.run
     if run is None:
-        known = {name: table for name, table in (given or {}).items() if name in study.rules}
-        return judging.verdicts(known, study.rules).assign(void=False, exploratory=False)
+        return judging.as_table([], study.rules, _COLUMNS).assign(exploratory=False)
     models = sorted(subject["label"] for subject in run.subjects)
-    if manifests.preset_of(run.parameters) == DECIDE:
-        table = judging.as_table(_in_looks(study, run, models), study.rules, [*_COLUMNS, *sequential.COLUMNS])
+    if run.preset == DECIDE:
+        rows, columns = _in_looks(study, run, models), [*_COLUMNS, *sequential.COLUMNS]
     else:
-        table = judging.as_table(_at_once(study, run, models, given), study.rules, _COLUMNS)
-    late = exploratory(run)
+        rows, columns = _at_once(study, run, models), _COLUMNS
+    table = judging.as_table((unless_withdrawn(row, run) for row in rows), study.rules, columns)
+    replanned, amended = why_exploratory(study), _amended(study, run)
     pairs = zip(table["model"], table["contrast"], strict=True)
-    return table.assign(exploratory=pd.Series([pair in late for pair in pairs], table.index, dtype=bool))
+    late = [model in replanned or (model, contrast) in amended for model, contrast in pairs]
+    return table.assign(exploratory=pd.Series(late, table.index, dtype=bool))
 
 
-def exploratory(run: Run) -> set[tuple[str, str]]:
-    """Returns each model and contrast whose plan or analysis was changed after some of that model's replies were in."""
-    late = {(model, contrast) for model in run.exploratory for contrast in run.rules}
+def unless_withdrawn(row: Row, run: Run) -> Row:
+    """Returns a judged row, without its verdict if the data folder withdraws that claim of this study."""
+    why = run.withdrawn.get(claim_of(row["contrast"], row))
+    if why is None or row["verdict"] == "not run":
+        return row
+    return row | {"verdict": "inconclusive", "reason": f"{judging.WITHDRAWN}: {why}"}
+
+
+def why_exploratory(study: Study) -> dict[str, list[str]]:
+    """Returns the reasons for each model of the study's run whose results are all exploratory."""
+    run = study.run
+    if run is None or not study.rules:
+        return {}
+    if run.source and run.preset != "smoke" and fingerprint(run.source) != fingerprint(study.plan):
+        edited = "The plan was changed after this run, and today’s plan analyses it."
+        return {label: [*run.why_exploratory.get(label, []), edited] for label in run.planned}
+    return run.why_exploratory
+
+
+def _amended(study: Study, run: Run) -> set[tuple[str, str]]:
+    """Returns each model and contrast whose rule says that it was amended after some of that model's replies."""
     analysed = [record for record in run.replies if not manifests.is_pilot(record["about"])]
-    for contrast, changed in amendments(run.notebook).items():
-        earlier = (record for record in analysed if datetime.fromisoformat(record["time"]) < changed)
-        late |= {(record["subject"], contrast) for record in earlier}
-    return late
+    return {
+        (record["subject"], contrast)
+        for contrast, changed in study.amended.items()
+        for record in analysed
+        if datetime.fromisoformat(record["time"]) < changed
+    }
 
 
-def _at_once(study: Study, run: Run, models: list[str], given: Mapping[str, pd.DataFrame] | None) -> list[Row]:
-    estimator = Estimator(study, given)
+def _at_once(study: Study, run: Run, models: list[str]) -> list[Row]:
+    estimator = Estimator(study)
     pilot, analysed = _pilot_and_rest(trials.table(run.replies))
-    found = {name: estimator.rows(name, analysed, pilot, models) for name in study.rules if estimator.knows(name)}
+    found = {name: estimator.rows(name, analysed, pilot, models) for name in study.rules}
     judged = []
     for model in models:
         own = {name: rows[model] for name, rows in found.items() if rows[model]}

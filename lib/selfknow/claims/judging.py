@@ -19,6 +19,7 @@ DECIDED = ("supported", "contradicted")
 COLUMNS = ["model", "contrast", "claim", "value", "low", "high", "n", "p", "verdict", "reason"]
 _DETAILS = ["clusters", "bound", "best_value", "best_low", "best_high", "best_bound"]
 UNCORRECTED = "not clear once the number of contrasts is allowed for"
+WITHDRAWN = "the verdict is withdrawn"
 _BEST_CASE_DIFFERS = "counting unread replies as right would change it"
 _TREATMENT_DIFFERS = "it depends on how 0, 100% and bounds are treated"
 _ON_A_FIGURE = {

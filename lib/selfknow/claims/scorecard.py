@@ -1,6 +1,7 @@
 """Gathers the judged contrasts of all notebooks into one verdict for each claim and model."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,6 @@ from selfknow.claims import experimenter, judging
 from selfknow.errors import unknown
 
 VERDICTS = ("supported", "contradicted", "inconclusive", "not run", "not testable")
-STATUS_FIELDS = ["model", "claim", "verdict", "magnitude", "cause", "exploratory", "problems", "next_dollars"]
 _NO_MODEL = "no model yet"
 Row = dict[str, Any]
 
@@ -25,15 +25,11 @@ def authors(name: str) -> pd.DataFrame:
 
 
 def status(contrasts: pd.DataFrame, claims: pd.DataFrame) -> list[Row]:
-    """Returns the fields of `selfknow status` for each model and claim.
-
-    After the authors' claims come those of a user's own experiments, where a rule without a claim stands for itself.
-    """
-    rows = with_own_claims(contrasts)
+    """Returns the fields of `selfknow status` for each model and claim. A user's own claims follow the authors'."""
+    rows = contrasts.to_dict("records")
     listed = {claim["id"]: claim for claim in claims.to_dict("records")}
     for row in rows:
-        if row["claim"]:
-            listed.setdefault(row["claim"], {"id": row["claim"], "notebooks": row["notebook"][:2]})
+        listed.setdefault(row["claim"], {"id": row["claim"], "notebooks": row["home"]})
     return [
         _status(model, claim, [row for row in rows if (row["model"], row["claim"]) == (model, claim["id"])])
         for model in sorted(set(contrasts["model"]))
@@ -71,10 +67,31 @@ def order(claim: str) -> tuple[str, int]:
 
 
 def with_own_claims(contrasts: pd.DataFrame) -> list[Row]:
-    """Returns the contrasts as rows. In a notebook that names no claim, each rule stands for itself."""
+    """Returns the contrasts as rows. In a notebook that names no claim, each rule stands for itself.
+
+    If two such notebooks have a rule of the same name, each claim takes its notebook's name too.
+    """
     rows = contrasts.to_dict("records")
     with_claims = {row["notebook"] for row in rows if row["claim"]}
-    return [row if row["notebook"] in with_claims else row | {"claim": row["contrast"]} for row in rows]
+    own = [row for row in rows if row["notebook"] not in with_claims]
+    uses = Counter(contrast for _, contrast in {(row["notebook"], row["contrast"]) for row in own})
+    for row in own:
+        row["claim"] = row["contrast"] if uses[row["contrast"]] == 1 else f"{row['notebook']}:{row['contrast']}"
+    return rows
+
+
+def most_problems(rows: Sequence[Row]) -> int:
+    """Returns the number of problems behind the largest of these contrasts."""
+    return max((int(row["problems"]) for row in rows if pd.notna(row.get("problems"))), default=0)
+
+
+def other_studies(contrasts: pd.DataFrame, claims: pd.DataFrame) -> pd.DataFrame:
+    """Returns a row for each verdict that is stored, but is not the one that stands."""
+    return pd.DataFrame(
+        {"model": row["model"], "claim": row["claim"], "stands": row["verdict"], **other}
+        for row in status(contrasts, claims)
+        for other in row["others"]
+    )
 
 
 def _status(model: str, claim: Row, own: Sequence[Row]) -> Row:
@@ -86,6 +103,7 @@ def _status(model: str, claim: Row, own: Sequence[Row]) -> Row:
         magnitude = "not run"
     # A claim that two notebooks test has a next look in each.
     dollars = {row["notebook"]: row["next_dollars"] for row in own if pd.notna(row.get("next_dollars"))}
+    of_studies = {row["study"]: row["others"] for row in own if isinstance(row["others"], list)}
     return {
         "model": model,
         "claim": claim["id"],
@@ -93,16 +111,23 @@ def _status(model: str, claim: Row, own: Sequence[Row]) -> Row:
         "magnitude": magnitude,
         "cause": cause,
         "exploratory": any(row.get("exploratory") is True for row in on_direction),
-        "problems": max((int(row["problems"]) for row in on_direction if pd.notna(row.get("problems"))), default=0),
+        "problems": most_problems(on_direction),
         "next_dollars": sum(dollars.values()) if dollars and verdict not in judging.DECIDED else None,
+        **{name: _named(own, name) for name in ("study", "task", "preset")},
+        "others": [other for others in of_studies.values() for other in others],
     }
+
+
+def _named(rows: Sequence[Row], column: str) -> str | None:
+    """Returns the values in a column, as one text. A claim that two notebooks test has a study in each."""
+    return ", ".join(dict.fromkeys(row[column] for row in rows if isinstance(row[column], str))) or None
 
 
 def _verdict_and_cause(claim: Row, rows: Sequence[Row]) -> tuple[str, str | None]:
     if not claim["notebooks"]:
         why_not = claim.get("why_not")
         return "not testable", why_not if isinstance(why_not, str) else "It has no exact check."
-    lacking = sorted(set(claim["notebooks"].split()) - {row["notebook"][:2] for row in rows})
+    lacking = sorted(set(claim["notebooks"].split()) - {row["home"] for row in rows})
     if not rows:
         return "not run", f"No rule of notebook {' or '.join(lacking)} has tested it."
     verdict = judging.claim_verdict(rows)

@@ -7,6 +7,7 @@ from selfknow.claims.inquiry import NextLook
 from selfknow.providers.base import Request
 from selfknow.runner import Costs
 from selfknow.runner.budget import money
+from selfknow.runner.progress import option
 
 LEAST_CHANCE = 0.2  # a claim is paused when its chance of a verdict within the budget is under this
 _FREE_TOKEN_DOLLARS = 1e-9  # orders the looks of a free model by their length, ahead of any that cost money
@@ -96,12 +97,12 @@ def offer(look: NextLook, whole: Bill, missing: Bill, room: Room) -> Offer:
         paused = "its chance of a verdict is under a fifth, even at its last look"
         return Offer(look, missing, worth, paused, wants_budget=False)
     if best_chance:
-        limit = "more --minutes" if tokens > room.tokens else "a larger budget"
+        limit = f"more time, through {option('minutes')}" if tokens > room.tokens else "a larger budget"
         paused = f"its chance of a verdict within the budget is under a fifth. Run again with {limit}"
     elif missing.usual + missing.largest_cap > room.dollars:
         paused = f"its next look, at about {money(missing.usual)}, is past the budget. Run again with a larger one"
     else:
-        paused = "its next look would take longer than the time left. Run again with more --minutes"
+        paused = f"its next look would take longer than the time left. Run again with more, through {option('minutes')}"
     return Offer(look, missing, worth, paused, wants_budget=True)
 
 

@@ -1,15 +1,19 @@
 """The command line. Each command is a module with a `main`, imported only when it is called."""
 
 import argparse
+import errno
 import importlib
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from selfknow.cli.arguments import parser
-from selfknow.errors import InputError, StoppedEarly
+from selfknow.errors import InputError, StoppedEarly, cannot_write
+
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -30,12 +34,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
+        if error.errno in _NO_ROOM:
+            return _fail(cannot_write(error, "A file"), 3)
         return _fail(error, 1)
     return int(status)
 
 
 def _fail(reason: object, status: int) -> int:
-    print(f"selfknow: {reason}", file=sys.stderr)
+    with suppress(OSError):  # the log may be on the disk that just filled
+        print(f"selfknow: {reason}", file=sys.stderr)
     return status
 
 

@@ -1,19 +1,16 @@
-"""`selfknow report`: renders stored runs through their notebooks, and says what the reports leave out."""
+"""`selfknow report`: renders stored runs through their notebooks."""
 
 import argparse
-import shlex
 import sys
-from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from selfknow import project, providers
 from selfknow.errors import InputError
-from selfknow.notebook import words
 from selfknow.plan import notebooks
-from selfknow.records import history
-from selfknow.records.manifests import Run, preset_of
+from selfknow.records import history, recorded
+from selfknow.records.manifests import Run, name_of
 from selfknow.records.store import Store
 from selfknow.report.index import write_index
 from selfknow.report.rendering import Job, RenderFailed, render
@@ -25,7 +22,8 @@ Parameters = Mapping[Path, dict[str, Any]]
 def main(arguments: argparse.Namespace) -> int:
     """Renders the notebooks named, or all that have a stored run, and returns the exit status."""
     store = Store(arguments.data)
-    stored = _stored(store, labels(arguments.model, store), arguments.preset)
+    only = labels(arguments.model, store)
+    stored = _stored(store, only, arguments.preset, arguments.study)
     if not stored:
         raise InputError(f"{store.folder} holds no run of a notebook. Use `selfknow run` first, or give --data.")
     by_name = {path.stem: run for path, run in stored.items()}
@@ -36,9 +34,9 @@ def main(arguments: argparse.Namespace) -> int:
     if any(map(notebooks.goes_last, wanted)):
         wanted = [*stored, *wanted]
     runs = {path: by_name.get(path.stem) for path in wanted}
-    if not arguments.model and not arguments.preset:  # otherwise the user chose what to leave out
-        _say_what_is_left_out(runs, history.parts_by_notebook(store), arguments)
-    return publish(runs, store, arguments)
+    if not (only or arguments.preset or arguments.study):  # otherwise the user chose what to leave out
+        _list_other_studies(runs, store)
+    return publish(runs, store, arguments, {path: _summary_of(runs, only, arguments.preset) for path in runs})
 
 
 def after_run(runs: Runs, store: Store, arguments: argparse.Namespace, given: Parameters) -> int:
@@ -50,16 +48,17 @@ def after_run(runs: Runs, store: Store, arguments: argparse.Namespace, given: Pa
         shown |= {path: run for path, run in _stored(store).items() if path.stem not in names}
     for path, run in runs.items():
         shown[path] = history.joined(store, run, parts[run.notebook]) if run else None
-    _say_what_is_left_out(shown, parts, arguments)
-    return publish(shown, store, arguments, given)
+    _list_other_studies(shown, store)
+    summary = _summary_of(shown, [], None)
+    return publish(shown, store, arguments, {path: summary | given.get(path, {}) for path in shown})
 
 
-def publish(runs: Runs, store: Store, arguments: argparse.Namespace, given: Parameters | None = None) -> int:
+def publish(runs: Runs, store: Store, arguments: argparse.Namespace, given: Parameters) -> int:
     """Renders each notebook on its run, writes the index and prints its path. Returns the exit status.
 
     `given` has the parameters of the notebooks that have no run.
     """
-    jobs = [_job(path, run, store, (given or {}).get(path, {})) for path, run in runs.items()]
+    jobs = [_job(path, run, store, given[path]) for path, run in runs.items()]
     print(f"Rendering {', '.join(job.name for job in jobs)}.", file=sys.stderr)
     status = 0
     try:
@@ -93,64 +92,42 @@ def _wanted(arguments: argparse.Namespace, stored: list[Path]) -> list[Path]:
     return stored
 
 
-def _say_what_is_left_out(runs: Runs, parts: Mapping[str, list[history.Part]], arguments: argparse.Namespace) -> None:
-    """Prints a line for each stored study that the reports will not show. Notebooks with the same line share it."""
-    names_by_line: dict[tuple[str, tuple[str, ...]], list[str]] = defaultdict(list)
+def _summary_of(runs: Runs, only: list[str], preset: str | None) -> dict[str, Any]:
+    """Returns the parameters that say which studies a summary counts. Smoke runs count if there is nothing else."""
+    if {run.preset for run in runs.values() if run} == {"smoke"}:
+        preset = "smoke"
+    return {name: value for name, value in (("only_models", only), ("only_preset", preset)) if value}
+
+
+def _list_other_studies(runs: Runs, store: Store) -> None:
+    """Prints a line for each stored study of these notebooks that their reports will not show."""
+    parts = history.parts_by_notebook(store)
     for run in filter(None, runs.values()):
-        for missing in history.left_out(run, parts[run.notebook]):
-            names_by_line[_described(missing, run), tuple(missing.options)].append(run.notebook)
-    for (what, options), names in names_by_line.items():
-        names = list(dict.fromkeys(names))
-        if options:
-            how = f"run `{shlex.join(['selfknow', 'report', *names, *options, *_folder_options(arguments)])}`"
-        else:
-            how = "run it again as it was, which asks nothing that is stored"
-        print(
-            f"Left out of {words.listing(names)}, but still stored: {what}. To show that run, {how}.", file=sys.stderr
-        )
-
-
-def _described(missing: history.LeftOut, shown: Run) -> str:
-    """Returns words for a run that is left out: its models, and how it differs from the run that is shown."""
-    models, manifest = words.listing(missing.labels), missing.manifest
-    preset = preset_of(manifest["parameters"])
-    if missing.same_study:
-        return f"{models}, since a simulated subject joins a later run only when it is named"
-    if preset != preset_of(shown.parameters):
-        return f"{models}, under the preset {preset}"
-    if manifest["rules"] != shown.rules:
-        return f"{models}, under other verdict rules"
-    if missing.file:
-        return f"{models}, on {missing.file} as it was read on {manifest['time'][:10]}"
-    return f"{models}, as asked on {manifest['time'][:10]} with other problems or settings"
-
-
-def _folder_options(arguments: argparse.Namespace) -> list[str]:
-    """Returns the options that a suggested command needs in order to use the same folders as this one."""
-    options = []
-    for flag, folder, usual in (
-        ("--data", arguments.data, "data/runs"),
-        ("--reports", arguments.reports, "reports/latest"),
-    ):
-        if Path(folder).resolve() != (project.project_root() / usual).resolve():
-            options += [flag, str(folder)]
-    return options
+        others: dict[str, dict[str, None]] = {}
+        for part in parts[run.notebook]:
+            if name_of(part.manifest) != run.study and part.preset != "smoke":
+                others.setdefault(name_of(part.manifest), {})[f"{part.label} ({part.preset})"] = None
+        for name, models in others.items():
+            print(f"Also stored, and shown by `selfknow report --study {name}`: {', '.join(models)}.", file=sys.stderr)
 
 
 def _job(path: Path, run: Run | None, store: Store, given: dict[str, Any]) -> Job:
     if run:
         given = run.parameters | {"models": [subject["label"] for subject in run.subjects]}
     takes = notebooks.parameters(path)
-    return Job(path, {name: value for name, value in given.items() if name in takes}, str(store.folder.resolve()), run)
+    data = str(store.folder.resolve()) if "data" in takes or run else ""
+    if not run and recorded.is_closed(project.PACKAGED / str(takes.get("data"))):  # the tour keeps its own
+        data = ""
+    return Job(path, {name: value for name, value in given.items() if name in takes}, data, run)
 
 
-def _stored(store: Store, only: list[str] | None = None, preset: str | None = None) -> dict[Path, Run | None]:
+def _stored(
+    store: Store, only: list[str] | None = None, preset: str | None = None, study: str = ""
+) -> dict[Path, Run | None]:
     """Returns the latest stored run of each notebook that can be found, by the notebook's path."""
-    known = project.files("notebooks", ".ipynb")
     found: dict[Path, Run | None] = {}
-    for name, run in history.latest(store, only or (), preset).items():
-        path = known.get(name, project.project_root() / f"{name}.ipynb")
-        if path.is_file():
+    for name, run in history.latest(store, only or (), preset, study).items():
+        if path := notebooks.named(name):
             found[path] = run
         elif name != project.AD_HOC:
             print(f"Skipped {name}: copy its notebook into notebooks/ to render it.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""`selfknow run`: collects the notebooks' designs, asks in this process, and then renders."""
+"""`selfknow run`: reads the notebooks' plans, asks in this process, and then renders."""
 
 import argparse
 import sys
@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from selfknow import providers
-from selfknow.claims import experimenter, scorecard
+from selfknow.claims import asking, scorecard
 from selfknow.claims.decide import Decider
-from selfknow.cli import choosing, dry_run, preflight, report, status
+from selfknow.cli import choosing, preflight, report, status
 from selfknow.cli.arguments import value_of
 from selfknow.errors import InputError
 from selfknow.notebook import standing
@@ -19,11 +19,11 @@ from selfknow.plan.study import Study
 from selfknow.records import history
 from selfknow.records.manifests import Run
 from selfknow.records.store import Store
-from selfknow.runner import Costs, Runner
+from selfknow.runner import Runner
 from selfknow.runner.budget import money
-from selfknow.runner.rounds import Conductor
 
-_NOT_RECORDED = ("models", "data", "file")  # they may hold an address or a path
+_OPTIONS = ("budget", "minutes", "batch", "dry_run")  # flags that are also the parameters of a notebook
+_NOT_RECORDED = ("models", "data", "file", *_OPTIONS)  # they hold an address or a path, or are no part of a study
 _HALTED, _RESUMABLE = 1, 3  # exit statuses
 
 
@@ -43,40 +43,25 @@ def execute(
     """Runs notebooks as the options say, and returns the exit status. `fixed` has parameters that a command sets."""
     given = {path: _parameters(path, arguments) | dict(fixed or {}) for path in paths}
     notebooks.check_parameters(paths, [name for name, _ in arguments.parameters])
-    spaces = {path: notebooks.collect(path, given[path]) for path in paths}
-    studies = {path: space["study"] for path, space in spaces.items() if isinstance(space.get("study"), Study)}
-    in_looks = _in_looks(list(studies.values()), arguments)
-    preflight.check(paths, studies, spaces, None if arguments.shard else arguments.reports)
-    defaults = next((spaces[path]["models"] for path in studies if "models" in spaces[path]), None)
+    plans = {path: notebooks.read_plan(path, given[path]) for path in paths}
+    # A study without designs, such as the tour's, only reads what is stored.
+    plans = {
+        path: plan for path, plan in plans.items() if isinstance(plan.get("study"), Study) and plan["study"].designs
+    }
+    studies: dict[Path, Study] = {path: plan["study"] for path, plan in plans.items()}
+    preflight.check(paths, studies, None if arguments.shard else arguments.reports)
+    models = arguments.model or next((plan["models"] for plan in plans.values() if "models" in plan), None)
     store = Store(dict(arguments.parameters).get("data", arguments.data))
-    conductor = Conductor(
-        list(studies.values()),
-        arguments.model or defaults or providers.DEFAULT_MODEL,
-        store,
-        pilot=not arguments.batch and (in_looks or not arguments.dry_run),
-        shard=arguments.shard,
-    )
-    runner = _runner(store, arguments)
-    runner.prices.check(conductor.subjects)
     recorded = [_recorded(study, given[path]) for path, study in studies.items()]
-    decider = (
-        Decider(conductor, recorded, Costs(store, arguments.batch, arguments.prices), claims) if in_looks else None
-    )
-    if arguments.dry_run:
-        if decider:
-            dry_run.show_looks(decider, arguments.budget)
-        else:
-            dry_run.show(conductor, arguments)
+    options = _options(arguments, list(plans.values()), claims)
+    outcome = asking.perform(list(studies.values()), recorded, models or providers.DEFAULT_MODEL, store, options)
+    if outcome is None:
         return 0
-
-    experimenter.record(store)
-    with runner:
-        performed = decider.perform(runner, arguments.batch) if decider else conductor.perform(runner, recorded)
-    runs = dict(zip(studies, performed, strict=True))
-    exit_status = _account(runner, performed)
-    if decider and not runner.interrupted:
-        _print_scorecard(decider, performed)
-        if any(offer.wants_budget for offer in decider.paused):
+    runner, runs = outcome.runner, {path: study.run for path, study in studies.items() if study.run}
+    exit_status = _account(runner, list(runs.values()))
+    if outcome.decider and not runner.interrupted:
+        _print_scorecard(outcome.decider, list(runs.values()))
+        if outcome.wants_budget:
             exit_status = exit_status or _RESUMABLE
     if arguments.shard or runner.interrupted:
         return exit_status
@@ -90,46 +75,45 @@ def _parameters(path: Path, arguments: argparse.Namespace) -> dict[str, Any]:
     """Returns what the command line sets among this notebook's parameters."""
     defaults = notebooks.parameters(path)
     given = {name: value_of(text, defaults[name]) for name, text in arguments.parameters if name in defaults}
-    for name, option, flag in (("preset", arguments.preset, "--preset"), ("models", arguments.model, "--model")):
-        if option and given.get(name, option) != option:
-            raise InputError(f"{flag} and -p {name} disagree. Give only one.")
-        if option and name in defaults:
+    for name in ("preset", "models", *_OPTIONS):
+        flag = "model" if name == "models" else name
+        option = getattr(arguments, flag)
+        if option is None or option is False or option == []:
+            continue
+        if given.get(name, option) != option:
+            raise InputError(f"--{flag.replace('_', '-')} and -p {name} disagree. Give only one.")
+        if name in defaults:
             given[name] = option
     return given
 
 
 def _recorded(study: Study, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns the parameters for a study's manifest. They name its preset where that is not the usual one."""
+    """Returns the parameters for a study's manifest."""
     recorded = {name: value for name, value in given.items() if name not in _NOT_RECORDED}
-    if study.preset != "quick":
-        recorded["preset"] = study.preset
-    return recorded
+    return recorded | {"preset": study.preset, "task": study.task, "seed": study.seed}
 
 
-def _in_looks(studies: Sequence[Study], arguments: argparse.Namespace) -> bool:
-    """Says whether the studies are asked in looks, and refuses what cannot go with that."""
-    presets = {study.preset for study in studies}
-    if DECIDE not in presets:
-        return False
-    if len(presets) > 1:
-        raise InputError("Only some of these notebooks have the preset decide. Give --preset, or run them apart.")
-    if arguments.shard:
-        raise InputError(
-            "--shard needs a fixed preset, such as full: under decide, each look depends on all of the one before."
-        )
-    return True
-
-
-def _runner(store: Store, arguments: argparse.Namespace) -> Runner:
-    _, shards = arguments.shard or (1, 1)
-    return Runner(
-        store,
-        budget=arguments.budget,
+def _options(
+    arguments: argparse.Namespace, plans: Sequence[Mapping[str, Any]], claims: Sequence[str]
+) -> asking.Options:
+    """Returns how to ask. Where a flag is not given, the most careful of the notebooks' parameters holds."""
+    limits = {}
+    for name in ("budget", "minutes"):
+        values = [
+            value for value in (getattr(arguments, name), *(plan.get(name) for plan in plans)) if value is not None
+        ]
+        if odd := [value for value in values if isinstance(value, bool) or not isinstance(value, int | float)]:
+            raise InputError(f"{name} must be a number, not {odd[0]!r}.")
+        limits[name] = min(values, default=None)
+    return asking.Options(
+        budget=limits["budget"],
+        minutes=limits["minutes"],
+        batch=arguments.batch or any(plan.get("batch") for plan in plans),
+        dry_run=arguments.dry_run or any(plan.get("dry_run") for plan in plans),
         concurrency=arguments.concurrency,
-        batch=arguments.batch,
-        shards=shards,
-        minutes=arguments.minutes,
         prices=arguments.prices,
+        shard=arguments.shard,
+        claims=claims,
     )
 
 

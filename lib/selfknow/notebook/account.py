@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from selfknow import providers, stats
+from selfknow.claims import judgement, judging, scorecard
 from selfknow.notebook import show, words
-from selfknow.plan import rules
 from selfknow.plan.study import Study
 from selfknow.records import names
 from selfknow.records.manifests import Run
@@ -41,8 +41,9 @@ def warnings(study: Study) -> Iterator[str]:
         return
     short = names.short(subject["label"] for subject in run.subjects)
     models = defaultdict(list)
+    exploratory = judgement.why_exploratory(study)
     for subject in run.subjects:
-        for warning in _warnings_on(subject, run):
+        for warning in _warnings_on(subject, run, exploratory.get(subject["label"], [])):
             models[warning].append(show.escape(short[subject["label"]]))
     for warning, named in models.items():
         yield f"{words.listing(named)}: {warning}"
@@ -50,11 +51,6 @@ def warnings(study: Study) -> Iterator[str]:
         yield "**The run is partial**, so these results may change. Run it again to ask the rest."
     if edited := sorted(run.reworded):
         yield f"The models were asked in different words under {show.escape(words.listing(edited))}. Run them again."
-    if _tests_by_claim(run.rules) != _tests_by_claim(rules.read(run.notebook)):
-        yield (
-            "**This run was planned under earlier rules** than the text describes. Its verdicts keep those rules, "
-            "which the table of verdicts gives."
-        )
     if study.preset == "smoke":
         yield "This is a smoke run. It only proves that things work."
     if run.settings.get("protocol") == "paper":
@@ -67,31 +63,33 @@ def how_chosen(name: str, choice: dict[str, Any]) -> str:
     return f"chosen by a pilot under {condition}" if choice["source"] == "pilot" else "fixed"
 
 
-def _tests_by_claim(by_name: dict[str, Any]) -> set[tuple[str, str]]:
-    return {(rule.get("claim", ""), name) for name, rule in by_name.items()}
-
-
-def _warnings_on(subject: dict[str, str], run: Run) -> Iterator[str]:
+def _warnings_on(subject: dict[str, str], run: Run, why_exploratory: list[str]) -> Iterator[str]:
     label, traits = subject["label"], providers.traits(subject["provider"])
     if traits.simulated:
         yield "the replies are simulated, so the numbers test the analysis and are no finding."
     if traits.by_hand:
         yield "the replies were pasted from a chat, so tool use and the system prompt are unknown."
-    own = [record["reply"] for record in run.replies if record["subject"] == label]
-    versions = Counter(reply.get("served") or "not reported" for reply in own)
-    if len(versions) > 1:
-        yield f"**it was served by more than one version, and these numbers pool them:** {_counted(versions)}."
-    # A local model's precision follows the hardware, so it can change when a study goes on elsewhere.
-    precisions = Counter(reply.get("details", {}).get("dtype") or "not reported" for reply in own)
-    if len(precisions) > 1:
-        yield f"**it ran at more than one precision, and these numbers pool them:** {_counted(precisions)}."
-    if label in run.exploratory:
-        yield f"**every result is exploratory.** {show.escape(' '.join(run.why_exploratory.get(label, [])))}"
-    yield from map(show.escape, run.notes.get(label, []))
+    yield from (f"**{show.escape(pooled)}**" for model, pooled in run.pooled() if model == label)
+    if why_exploratory:
+        fresh = "Another seed gives fresh problems, and a confirmatory result."
+        yield f"**every result is exploratory.** {show.escape(' '.join(why_exploratory))} {fresh}"
+    if others := [_other_study(line["contrasts"]) for line in run.other_studies if line["subject"] == label]:
+        yield (
+            f"this notebook has other studies of it: {show.escape('; '.join(others))}. On each claim the first "
+            "confirmatory verdict stands, and `selfknow status` gives it."
+        )
 
 
-def _counted(counts: Counter[str]) -> str:
-    return words.listing(f"{show.escape(name)} ({count:,})" for name, count in sorted(counts.items()))
+def _other_study(contrasts: list[dict[str, Any]]) -> str:
+    """Returns a study's name and settings, with the claims that it decided."""
+    by_claim = defaultdict(list)
+    for row in scorecard.with_own_claims(pd.DataFrame(contrasts)):
+        if row["claim"] and not judging.is_on_figure(row):
+            by_claim[row["claim"]].append(row)
+    verdicts = {claim: judging.claim_verdict(rows) for claim, rows in by_claim.items()}
+    decided = [f"{claim} is {verdict}" for claim, verdict in verdicts.items() if verdict in judging.DECIDED]
+    first, found = contrasts[0], words.listing(decided) or "no claim is decided"
+    return f"{first['study']} ({first['preset']}, {first['task']}), where {found}"
 
 
 def _paragraphs(about: dict[str, list[str]], trials: pd.DataFrame) -> Iterator[str]:

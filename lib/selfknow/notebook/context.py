@@ -15,7 +15,6 @@ class Render:
     notebook: str  # the notebook's name, which names its files in the reports folder
     reports: str  # the reports folder
     staging: str  # where the report's files wait until the whole notebook has run
-    data: str = ""  # the data folder; if empty, the notebook's own parameter names it
     run: str = ""  # the id of the stored run to show; empty for a notebook that has none
     transcripts: bool = True  # whether model text may appear
 

@@ -3,14 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from selfknow import project
-from selfknow.claims import judging, scorecard
-from selfknow.notebook import context, show, words
+from selfknow.claims import judgement, judging, scorecard
+from selfknow.notebook import show, words
 from selfknow.plan.looks import claim_of
 from selfknow.plan.study import Study
 from selfknow.records import manifests
@@ -21,7 +21,7 @@ COLUMNS = [
     *("model", "claim", "contrast", "says", "estimate", "n", "sample", "verdict", "reason", "suffices", "figure"),
     *("void", "exploratory", "problems", "paused", "next_dollars", "notebook", "task", "standing"),
     *("value", "low", "high", "best_value", "clusters", "unit", "direction", "null", "smallest"),
-    *("level", "run_dollars"),
+    *("level", "run_dollars", "study", "preset", "asked", "why_exploratory"),
 ]
 _SMALLEST_P = 0.001
 
@@ -58,8 +58,10 @@ def readable(judged: pd.DataFrame) -> pd.DataFrame:
 
 def of_study(study: Study, judged: pd.DataFrame) -> pd.DataFrame:
     """Returns a run's judged rows with what a scorecard needs: the task, any marks, and each open claim's next look."""
-    rows = described(judged, study.unit).assign(notebook=study.name, task=study.task)
-    standing, paused, dollars = [], [], []
+    rows = described(judged, study.unit).assign(notebook=study.name, task=study.task, preset=study.preset)
+    reasons = {label: " ".join(why) for label, why in judgement.why_exploratory(study).items()}
+    rows = rows.assign(study=study.run and study.run.study, why_exploratory=rows["model"].map(reasons))
+    standing, paused, dollars, asked = [], [], [], []
     for row in rows.to_dict("records"):
         marks = {
             "partial": study.run is not None and study.run.partial,
@@ -72,8 +74,9 @@ def of_study(study: Study, judged: pd.DataFrame) -> pd.DataFrame:
         next_look = open_claims.get(claim_of(row["contrast"], row), {})
         paused.append(next_look.get("paused", ""))
         dollars.append(next_look.get("dollars"))
+        asked.append(_asked(study.run, row) if study.run else 0)
     spent = rows["model"].map(_cost_by_model(study))
-    return rows.assign(standing=standing, paused=paused, next_dollars=dollars, run_dollars=spent)
+    return rows.assign(standing=standing, paused=paused, next_dollars=dollars, run_dollars=spent, asked=asked)
 
 
 def claim_in_words(claim: str, rows: Sequence[Mapping[str, Any]]) -> str:
@@ -97,10 +100,19 @@ def saved_in(reports: Path, store: Store) -> pd.DataFrame:
         try:
             attached = json.loads(path.read_text(encoding="utf-8"))
             if manifests.holds(store, attached["run"]):
-                rows += [row | {"notebook": path.stem} for row in attached["contrasts"]]
-        except (ValueError, KeyError, TypeError, AttributeError):  # the file is the user's own
+                rows += [row | {"notebook": path.stem, "asked": row["asked"]} for row in attached["contrasts"]]
+        except (ValueError, KeyError, TypeError, AttributeError):  # the file is the user's own, or an earlier version's
             continue
     return pd.DataFrame(rows).reindex(columns=COLUMNS)
+
+
+def _asked(run: manifests.Run, row: Mapping[Any, Any]) -> float:
+    """Returns when the last reply behind a judged row was in, or its plan was stored, in seconds."""
+    replies = run.replies
+    if run.looks:
+        replies = [record for look in run.looks if row["contrast"] in look.contrasts for record in look.replies]
+    times = [record["time"] for record in replies if record["subject"] == row["model"]]
+    return datetime.fromisoformat(max([run.planned[row["model"]], *times])).timestamp()
 
 
 def _cost_by_model(study: Study) -> dict[str, float]:

@@ -54,9 +54,9 @@ class Claim(NamedTuple):
 
 
 def claims(contrasts: pd.DataFrame) -> list[Claim]:
-    """Returns a row for each claim, from contrasts with the columns of `findings.COLUMNS`."""
+    """Returns a row for each claim, from contrasts as `standing.contrasts` gives them."""
     rows: dict[str, list[dict[Any, Any]]] = defaultdict(list)
-    for row in scorecard.with_own_claims(contrasts):
+    for row in contrasts.to_dict("records"):
         rows[row["claim"]].append(row)
     cells = defaultdict(list)
     for status in scorecard.status(contrasts, scorecard.authors("claims")):

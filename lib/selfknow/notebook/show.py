@@ -6,7 +6,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +19,10 @@ from selfknow.notebook import context, conversations, markup, session, spreadshe
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["attach", "escape", "example", "figure", "grid", "note", "table", "text", "transcripts"]
+    from selfknow.plan.study import Study
+    from selfknow.records.recorded import Data
+
+__all__ = ["attach", "escape", "example", "figure", "grid", "note", "prompts", "table", "text", "transcripts"]
 
 _DOTS_PER_INCH = 220
 _PIXELS_AN_INCH = 135  # on a screen, where a figure is read from further away than on paper
@@ -60,11 +63,17 @@ def escape(untrusted: object) -> str:
     return markup.escape_markdown(untrusted)
 
 
-def figure(fig: "Figure | None", name: str, caption: str = "") -> None:
-    """Shows a figure over its caption, with its label as alt text. None stands for one that the data cannot fill."""
+def figure(fig: Any, name: str, caption: str = "") -> None:
+    """Shows a figure over its caption, with its label as alt text. None stands for one that the data cannot fill.
+
+    `fig` is a matplotlib Figure, or what seaborn returns: an Axes or a grid.
+    """
     _check(name)
     if fig is None:
         return text("*There are no data to draw here.*")
+    fig = getattr(fig, "figure", fig)
+    if not hasattr(fig, "savefig"):
+        raise InputError(f"show.figure takes a matplotlib Figure or Axes, or a seaborn grid, not {type(fig).__name__}.")
     png = _small_png(fig)
     links = {}
     if render := context.current():
@@ -115,15 +124,24 @@ def table(
         files = _save(render, "tables", name, {"csv": spreadsheets.to_csv(frame).encode(), "tex": latex.encode()})
     columns, groups = tables.by_model(columns, _ROWS_ON_PAGE)
     shape = {"columns": columns, "groups": groups, "rows": len(frame), "most": _ROWS_ON_PAGE}
-    page = markup.fill("table", **shape, caption=caption, links=links, files=files, folded=folded)
-    _display_html(page, f"Table: {caption or name}")
+    page = markup.fill(
+        "table", **shape, caption=caption, links=links, in_lab=render is None, files=files, folded=folded
+    )
+    html_part(page, f"Table: {caption or name}")
+
+
+def prompts(study: "Study", models: str | Sequence[str], data: "Data" = "data/runs") -> object:
+    """As the last line of a cell, shows one prompt under each of the study's conditions. It asks nothing."""
+    from selfknow.notebook.plans import Prompts  # it displays through this module
+
+    return Prompts(study, models, data)
 
 
 def example(trials: pd.DataFrame) -> None:
     """Shows one prompt, reply and check. It takes the first reply that is graded and states a confidence, if any."""
     if trials.empty:
         return text("*There is no reply to show.*")
-    _display_html(conversations.example(trials, _withheld()), "One prompt, reply and verdict")
+    html_part(conversations.example(trials, _withheld()), "One prompt, reply and verdict")
 
 
 def transcripts(trials: pd.DataFrame) -> None:
@@ -132,7 +150,7 @@ def transcripts(trials: pd.DataFrame) -> None:
         return text("*Transcripts are withheld from this copy.*")
     if trials.empty:
         return text("*There are no transcripts.*")
-    _display_html(conversations.browser(trials), "Transcripts", script=True)
+    html_part(conversations.browser(trials), "Transcripts", script=True)
 
 
 def grid(contrasts: pd.DataFrame) -> None:
@@ -140,7 +158,7 @@ def grid(contrasts: pd.DataFrame) -> None:
     from selfknow.notebook import grid as layout  # it loads the statistics, which no other output needs
 
     pages = set(contrasts["notebook"]) if context.current() else set()
-    _display_html(layout.html(layout.claims(contrasts), pages), "Claims by models")
+    html_part(layout.html(layout.claims(contrasts), pages), "Claims by models")
 
 
 def attach(name: str, content: Any) -> None:
@@ -216,9 +234,11 @@ def _json_ready(content: Any) -> Any:
     return None if content is pd.NA or (isinstance(content, float) and not math.isfinite(content)) else content
 
 
-def _display_html(fragment: str, words: str, script: bool = False) -> None:
+def html_part(fragment: str, words: str, script: bool = False) -> None:
+    """Shows HTML from one of our templates. `words` stand for it where HTML cannot be shown."""
     parts = [str(fragment)]
-    if not context.current():  # a report's page carries these once
+    if not context.current():  # a report's page carries the style once, and has no MathJax to take $ for a formula
+        parts = [f'<div class="tex2jax_ignore mathjax_ignore">{fragment}</div>']
         parts.append(f"<style>{markup.asset('parts.css')}</style>")
         if script:
             parts.append(f"<script>{markup.asset('transcripts.js')}</script>")

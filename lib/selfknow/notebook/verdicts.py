@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from selfknow.claims import judgement, judging, scorecard
-from selfknow.notebook import account, context, findings, grid, results, show, words
+from selfknow.notebook import account, context, findings, grid, plans, results, show, words
 from selfknow.plan.study import Study
 from selfknow.records import names
 
@@ -30,18 +30,13 @@ _UNDECIDED = {
 Row = dict[Any, Any]
 
 
-def verdicts(study: Study, primary: Mapping[str, pd.DataFrame] | None = None) -> pd.DataFrame:
-    """Judges the study's estimates by its rules, shows the table, hands it to the scorecard and returns it.
-
-    `primary` may hold estimates, by the name of their rule, that are not registered with `@study.estimate`.
-    """
-    judged = judgement.judge(study, primary)
+def verdicts(study: Study) -> pd.DataFrame:
+    """Judges the study's estimates by its rules, shows the table, hands it to the index and returns it."""
+    judged = judgement.judge(study)
     caption = _CAPTION + _LOOKS_CAPTION if "level" in judged else _CAPTION
     if study.run is not None and study.run.partial:
         caption = f"From a partial run. {caption}"
     show.table(findings.readable(judged), "verdicts", caption)
-    if unplanned := [name for name in primary or {} if name not in study.rules]:
-        show.note(f"No rule was fixed before the run for {show.escape(words.listing(unplanned))}: there is no verdict.")
     findings.attach(study, judged)
     return judged
 
@@ -61,11 +56,12 @@ def answer(study: Study, judged: pd.DataFrame) -> None:
         show.claims(f"{heading}, corrected for multiple tests:", said)
     for warning in [*_on_looks_and_amendments(study, by_claim), *account.warnings(study)]:
         show.note(warning)
+    plans.changes(study)
 
 
 def _on_looks_and_amendments(study: Study, by_claim: Mapping[str, list[Row]]) -> Iterator[str]:
     """Yields a note on the claims that stopped early, and one on those whose analysis was amended."""
-    replanned = study.run.exploratory if study.run else []
+    replanned = judgement.why_exploratory(study)
     early, amended = [], []
     for claim in sorted(by_claim, key=scorecard.order):
         if any(row.get("stopped_early") is True for row in by_claim[claim]):

@@ -111,10 +111,10 @@ def follow_ups(
 
 
 class Writer:
-    """Words calls from the prompt files. It keeps each request, so that a command words a call only once."""
+    """Words a study's calls. It keeps each request, so that a command words a call only once."""
 
-    def __init__(self) -> None:
-        self._prompts = Prompts()
+    def __init__(self, conditions: Mapping[str, Any] | None = None) -> None:
+        self._prompts = Prompts(conditions)
         self._requests: dict[tuple[object, ...], Request] = {}
 
     def wording(self, call: Call) -> Wording:

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from selfknow.plan.calls import Call
+if TYPE_CHECKING:
+    from selfknow.plan.calls import Call
 
 DECIDE = "decide"
 # The clusters of each look, and the share of the error that the look may spend. The shares of a ladder add up to 1.
@@ -38,7 +39,7 @@ def claim_of(name: str, rule: Mapping[str, Any]) -> str:
     return str(rule.get("claim") or name)
 
 
-def first_clusters(calls: Sequence[Call], conditions: Collection[str], count: int) -> list[Call]:
+def first_clusters(calls: Sequence["Call"], conditions: Collection[str], count: int) -> list["Call"]:
     """Returns a round's calls under these conditions on its first `count` clusters, and all of a pilot's calls.
 
     Clusters are taken from each task and size in turn, so a larger count extends a smaller one.

@@ -1,18 +1,29 @@
-"""Finds notebooks, and reads their parameters and designs without starting a kernel."""
+"""Finds notebooks, and reads their parameters and plans without starting a kernel."""
 
+import ast
 import json
+import linecache
 import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from selfknow import project
 from selfknow.errors import InputError, StoppedEarly, unknown
 
 CORE = ("01", "02", "03", "04")  # what runs when none is named
+_RUN = ("sk.run", "selfknow.run")
 _CELL = re.compile(r"\.ipynb, cell \d+$")
+
+
+class _Cell(NamedTuple):
+    place: str  # as in "01_baseline_confidence.ipynb, cell 3"
+    tags: list[str]
+    source: str
+    statements: list[ast.stmt]
 
 
 def find(name: str | int | Path) -> Path:
@@ -64,7 +75,9 @@ def numbered() -> list[Path]:
 def parameters(path: Path) -> dict[str, Any]:
     """Returns the names set by the cell tagged `parameters`, with their defaults."""
     namespace: dict[str, Any] = {}
-    _run(path, ["parameters"], namespace)
+    for cell in _code_cells(path):
+        if "parameters" in cell.tags:
+            _execute(cell, cell.statements, namespace)
     return {name: value for name, value in namespace.items() if not name.startswith("_") and _is_data(value)}
 
 
@@ -76,30 +89,36 @@ def check_parameters(paths: Iterable[Path], given: Iterable[str]) -> None:
             raise unknown("parameter", name, valid or ["none"])
 
 
-def collect(path: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
-    """Runs the cells tagged `parameters`, `design` and `estimate` in this process, and returns the names they set.
+def read_plan(path: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    """Runs the code above a notebook's `sk.run` in this process, and returns the names that it sets.
 
-    The given parameters replace the notebook's own.
+    The given parameters replace the notebook's own. A notebook that never calls `sk.run` has no plan.
     """
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    _run(path, ["parameters"], namespace)
-    namespace.update(parameters)
-    _run(path, ["design", "estimate"], namespace)
+    from IPython.utils.capture import capture_output  # slow to import
+
+    cells = _code_cells(path)
+    if not any(_calls_run(statement) for cell in cells for statement in cell.statements):
+        return {}
+    namespace: dict[str, Any] = {"__name__": "__main__", **parameters}
+    with capture_output(stderr=False):
+        for cell in cells:
+            above = list(takewhile(lambda statement: not _calls_run(statement), cell.statements))
+            _execute(cell, above, namespace)
+            if len(above) < len(cell.statements):
+                break
+            if "parameters" in cell.tags:
+                namespace.update(parameters)
     return namespace
 
 
-def run_all(path: Path, parameters: Mapping[str, Any]) -> None:
-    """Runs every code cell in this process, with the given parameters in place of the notebook's own."""
-    namespace: dict[str, Any] = {"__name__": "__main__"}
-    for number, cell in _code_cells(path):
-        _run_cell(cell, f"{path.name}, cell {number}", namespace)
-        if "parameters" in cell.get("metadata", {}).get("tags", []):
-            namespace.update(parameters)
+def code_of(path: Path) -> str:
+    """Returns all of a notebook's code. A syntax error is an InputError that names the cell."""
+    return "\n".join(cell.source for cell in _code_cells(path))
 
 
 @contextmanager
 def naming_the_cell() -> Iterator[None]:
-    """Turns an error in a function that a collected cell defined into one line that names the notebook and cell."""
+    """Turns an error in a function that a plan defined into one line that names the notebook and cell."""
     try:
         yield
     except (InputError, StoppedEarly, StopIteration):
@@ -133,21 +152,44 @@ def _is_data(value: object) -> bool:
     return isinstance(value, str | int | float | list | tuple | dict | range | Path | None)
 
 
-def _code_cells(path: Path) -> list[tuple[int, dict[str, Any]]]:
-    """Returns the code cells, each with its number among all the cells."""
-    return [(number, cell) for number, cell in enumerate(read(path)["cells"], 1) if cell.get("cell_type") == "code"]
+def _code_cells(path: Path) -> list[_Cell]:
+    cells = []
+    for number, cell in enumerate(read(path)["cells"], start=1):
+        tags = cell.get("metadata", {}).get("tags", [])
+        if cell.get("cell_type") == "code" and "raises-exception" not in tags:
+            place, source = f"{Path(path).name}, cell {number}", "".join(cell["source"])
+            try:
+                cells.append(_Cell(place, tags, source, _statements(source)))
+            except SyntaxError as error:
+                raise InputError(f"{place}, line {error.lineno} has a syntax error: {error.msg}.") from error
+    return cells
 
 
-def _run(path: Path, tags: list[str], namespace: dict[str, Any]) -> None:
-    for number, cell in _code_cells(path):
-        if found := [tag for tag in tags if tag in cell.get("metadata", {}).get("tags", [])]:
-            _run_cell(cell, f"{Path(path).name}, cell {number}", namespace, f" (tagged {found[0]})")
-
-
-def _run_cell(cell: dict[str, Any], where: str, namespace: dict[str, Any], remark: str = "") -> None:
+def _statements(source: str) -> list[ast.stmt]:
+    """Parses a cell as a kernel would, and leaves out IPython's magics and shell commands, which need one."""
     try:
-        exec(compile("".join(cell["source"]), where, "exec"), namespace)
+        tree = ast.parse(source)
+    except SyntaxError:
+        from IPython.core.inputtransformer2 import TransformerManager  # slow to import, and seldom needed
+
+        blank_lines = source[: len(source) - len(source.lstrip("\n"))]  # it strips them, which would shift the rest
+        tree = ast.parse(blank_lines + TransformerManager().transform_cell(source))
+        tree.body = [statement for statement in tree.body if "get_ipython()" not in ast.unparse(statement)]
+    # Some errors, such as `return` outside a function, are only found by the compiler.
+    compile(tree, "cell", "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    return tree.body
+
+
+def _calls_run(statement: ast.stmt) -> bool:
+    return any(isinstance(node, ast.Call) and ast.unparse(node.func) in _RUN for node in ast.walk(statement))
+
+
+def _execute(cell: _Cell, statements: list[ast.stmt], namespace: dict[str, Any]) -> None:
+    # `inspect` finds a function's source here, as it does in a kernel.
+    linecache.cache[cell.place] = (len(cell.source), None, f"{cell.source}\n".splitlines(keepends=True), cell.place)
+    try:
+        exec(compile(ast.Module(statements, []), cell.place, "exec"), namespace)
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{where}{remark} failed: {type(error).__name__}: {error}") from error
+        raise InputError(f"{cell.place} failed: {type(error).__name__}: {error}") from error

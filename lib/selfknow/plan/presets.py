@@ -1,39 +1,43 @@
-"""Reads a notebook's settings from `data/presets/`, and checks those that a user overrides."""
+"""Works out a study's settings from its own presets and the common ones, and checks those that a user overrides."""
 
 import difflib
 import re
-import warnings
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from selfknow import project
 from selfknow.errors import InputError, unknown
-from selfknow.plan import notebooks
 from selfknow.plan.looks import DECIDE
 from selfknow.plan.schemas import Preset
 
-Tables = dict[str, dict[str, Any]]  # the settings of one file, by preset
-_FOLDER = "data/presets"
-_COMMON = "common"
+Tables = dict[str, dict[str, Any]]  # settings, by preset
 _AT_LEAST_ONE = ("per_size", "repeats", "size_count", "conversations")
 _MISSPELT_SIMILARITY = 0.85  # by difflib's ratio
 
 
-def read(name: str, preset: str) -> dict[str, Any]:
-    """Returns the settings of the notebook `name` under a preset.
-
-    A user's copy of a file wins. Presets and settings that it lacks, as an old copy will, come from the packaged file.
-    """
-    packaged_common, common = _packaged_and_used(_COMMON)
-    packaged_own, own = _packaged_and_used(name)
-    common, own = packaged_common | common, packaged_own | own
+def settings(preset: str, own: Tables) -> dict[str, Any]:
+    """Returns the common settings under a study's own. Where either lacks this preset, it gives those of `quick`."""
+    path = project.files("data/presets", ".toml")["common"]
+    common = project.read_toml(path)
+    project.validated(common, dict[str, Preset], path)
+    project.validated(own, dict[str, Preset], "the study's presets")
+    if "quick" not in common:
+        raise InputError(f"{path} lacks the table [quick], which the other presets fall back on.")
     if preset not in common | own:
         raise unknown("preset", preset, common | own)
-    settings = _combined(common, own, preset)
-    for setting, value in _combined(packaged_common, packaged_own, preset).items():
-        settings.setdefault(setting, value)
-    return settings
+    shared, quick = common.get(preset, common["quick"]), own.get("quick", {})
+    if preset == DECIDE:
+        # The sizes of `quick` would cap the looks, so it only supplies the settings that are otherwise unset.
+        return quick | shared | own.get(preset, {})
+    return shared | own.get(preset, quick)
+
+
+def check_spelling(names: Iterable[str], plan: str) -> None:
+    """Refuses a setting that the plan never reads, if it looks like a misspelling of one that the library does."""
+    for name in names:
+        is_read = name in Preset.model_fields or name in re.findall(r"\w+", plan)
+        if not is_read and difflib.get_close_matches(name, Preset.model_fields, cutoff=_MISSPELT_SIMILARITY):
+            raise unknown("setting", name, Preset.model_fields)
 
 
 def checked(setting: str, value: Any, default: Any) -> Any:
@@ -50,71 +54,6 @@ def checked(setting: str, value: Any, default: Any) -> Any:
     elif isinstance(default, list) and not isinstance(value, list | tuple):
         raise InputError(f'{setting} must be a list, written as in ["a", "b"], not {value!r}.')
     return value
-
-
-def _combined(common: Tables, own: Tables, preset: str) -> dict[str, Any]:
-    """Returns the common settings under the notebook's own. A file without this preset gives those of `quick`."""
-    shared, quick = common.get(preset, common["quick"]), own.get("quick", {})
-    if preset == DECIDE:
-        # The sizes of `quick` would cap the looks, so it only supplies the settings that are otherwise unset.
-        return quick | shared | own.get(preset, {})
-    return shared | own.get(preset, quick)
-
-
-def _packaged_and_used(name: str) -> tuple[Tables, Tables]:
-    """Returns the tables of the packaged file, and of the file in use. In a checkout they are the same file."""
-    path = project.files(_FOLDER, ".toml").get(name)
-    if path is None:
-        return {}, {}
-    used = project.read_toml(path)
-    project.validated(used, dict[str, Preset], path)
-    original = project.PACKAGED / _FOLDER / path.name
-    packaged = project.read_toml(original) if original != path and original.is_file() else {}
-    if path.parent == project.project_root() / _FOLDER:
-        _check_own_settings(path, used, packaged)
-    if name == _COMMON and "quick" not in packaged | used:
-        raise InputError(f"{path} lacks the table [quick], which the other presets fall back on.")
-    return packaged or used, used
-
-
-def _check_own_settings(path: Path, tables: Tables, packaged: Tables) -> None:
-    """Checks the settings that the schema does not know against the packaged file, or else against the notebook."""
-    defaults = {setting: value for table in packaged.values() for setting, value in table.items()}
-    for preset, table in tables.items():
-        for setting, value in table.items():
-            if setting in Preset.model_fields:
-                continue
-            if setting not in defaults:
-                _check_is_read(path, preset, setting, [*Preset.model_fields, *defaults], tables)
-                continue
-            try:
-                checked(setting, value, defaults[setting])
-            except InputError as error:
-                raise InputError(f"In {path}, {preset}.{error}") from None
-
-
-def _check_is_read(path: Path, preset: str, setting: str, known: list[str], tables: Tables) -> None:
-    """Refuses a setting that no notebook reads if it looks like a misspelt one, and otherwise warns of it."""
-    readers = project.files("notebooks", ".ipynb")
-    if path.stem != _COMMON:
-        readers = {name: notebook for name, notebook in readers.items() if name == path.stem}
-    words: set[str] = set()
-    for notebook in readers.values():
-        words |= code_words(notebook)
-        if setting in words:
-            return
-    valid = dict.fromkeys([*known, *(name for table in tables.values() for name in table if name in words)])
-    if difflib.get_close_matches(setting, valid, cutoff=_MISSPELT_SIMILARITY):
-        raise InputError(f"In {path}, {preset}.{setting} is a mistake. {unknown('setting', setting, valid)}")
-    # It may be read by a script, or by an older notebook, so this is no error.
-    if readers:
-        warnings.warn(f"In {path}, the setting {setting} is used by no notebook.", stacklevel=2)
-
-
-def code_words(path: Path) -> set[str]:
-    """Returns every name and word in a notebook's code cells."""
-    cells = (cell for cell in notebooks.read(path)["cells"] if cell.get("cell_type") == "code")
-    return {word for cell in cells for word in re.findall(r"\w+", "".join(cell["source"]))}
 
 
 def _sizes(value: Any) -> list[Any]:

@@ -14,28 +14,18 @@ _FOLDER = "data/prompts"
 
 
 class PromptFiles:
-    """The merged tables. A later file wins: packaged files, then a user's copies of them, then a user's own files.
-
-    An entry that a copy lacks, as an old copy will, comes from the packaged file.
-    """
+    """The merged tables. A user's copy replaces a packaged file, and a user's own files come after those."""
 
     def __init__(self) -> None:
         self.tables: dict[str, Any] = {}
         self._sources: dict[Key, Path] = {}
         self._packaged: dict[Key, Any] = {}
         originals = {path.name: path for path in sorted((project.PACKAGED / _FOLDER).glob("[!.]*.toml"))}
-        used = {path.name: path for path in project.files(_FOLDER, ".toml").values() if path.name[0] != "."}
-        copies = {name: _read(used[name]) for name, path in originals.items() if used[name] != path}
-        for name, path in originals.items():
-            values = _read(path)
-            replaced = {_entry_of(key) for key in copies.get(name, {})}
-            self._merge(path, {key: value for key, value in values.items() if _entry_of(key) not in replaced})
-            self._packaged |= values
-        for name, values in copies.items():
-            self._merge(used[name], values)
-        for name, path in used.items():
-            if name not in originals:
-                self._merge(path, _read(path))
+        for path in originals.values():
+            self._packaged |= _read(path)
+        used = [path for path in project.files(_FOLDER, ".toml").values() if path.name[0] != "."]
+        for path in sorted(used, key=lambda path: (path.name not in originals, path not in originals.values())):
+            self._merge(path, _read(path))
 
     def place(self, *key: str) -> str:
         """Names the file and key that gave a value, as in "data/prompts/cues.toml, cues.rigor"."""
@@ -88,12 +78,3 @@ def _flattened(value: Any, key: Key) -> Iterator[tuple[Key, Any]]:
             yield from _flattened(inner, (*key, name))
     else:
         yield key, value
-
-
-def _entry_of(key: Key) -> Key:
-    """Returns the part of a key that names a whole condition, form or cue, or one wording of a task."""
-    if key[0] != "tasks":
-        return key[:2]
-    if key[2:3] in [("requests",), ("cues",)]:
-        return key[:4]
-    return key[:3]

@@ -1,4 +1,4 @@
-"""Builds the wording of every request from the editable files in `data/prompts/`. docs/extending.md describes them."""
+"""Builds the wording of every request from a study's conditions and `data/prompts/`. See docs/extending.md."""
 
 import hashlib
 import json
@@ -14,6 +14,7 @@ from selfknow.tasks.base import Problem
 # A value may have a variant for each protocol. One that is missing falls back to the next.
 _FALLBACKS = {"one": ("one",), "sheet": ("sheet", "one"), "paper": ("paper", "sheet", "one")}
 _NOT_WORDS = ("problem", "requests", "cues")  # of a task's table
+_OWN_CUE = "cue of "  # with a condition's name, so that its `cue` adds to those that it inherits
 _FILL_ERRORS = (KeyError, IndexError, ValueError, AttributeError, TypeError)
 
 
@@ -95,21 +96,17 @@ class Wording:
 
 
 class Prompts:
-    """The wordings of all conditions."""
+    """The wordings of the shared conditions, and of a study's `own`, which replace any of the same name."""
 
-    def __init__(self) -> None:
-        self._files = PromptFiles()
+    def __init__(self, own: Mapping[str, Any] | None = None) -> None:
+        self._files, self._own = PromptFiles(), own or {}
+        self._files.tables["conditions"] |= self._own
         self._wordings: dict[tuple[str, str, str], Wording] = {}
 
     @property
     def conditions(self) -> list[str]:
         """The names of all conditions."""
         return list(self._files.tables["conditions"])
-
-    @property
-    def cues(self) -> list[str]:
-        """The names of all cues."""
-        return list(self._files.tables["cues"])
 
     def wording(self, condition: str, task: str, protocol: str) -> Wording:
         """Returns a condition's templates for a task, under the protocol `one`, `sheet` or `paper`."""
@@ -128,6 +125,7 @@ class Prompts:
         if "problem" in own:
             parts.setdefault("problem", Written(own["problem"], ("tasks", task, "problem")))
         cues = self._cues(parts.pop("cues", None), _written(own.get("cues", {}), "tasks", task, "cues"), protocol)
+        cues += [(name.removeprefix(_OWN_CUE), parts.pop(name)) for name in list(parts) if name.startswith(_OWN_CUE)]
 
         values = {name: _variant(part.value, protocol) for name, part in parts.items()}
         values = {name: value for name, value in values.items() if value is not None}
@@ -137,7 +135,7 @@ class Prompts:
         places = {}
         for part in [*parts.values(), *(cue for _, cue in cues)]:
             if isinstance(text := _variant(part.value, protocol), str):
-                places[text] = self._files.place(*part.key)
+                places[text] = self._place(part.key)
         return Wording(
             **values,
             cues=tuple(name for name, _ in cues),
@@ -163,8 +161,10 @@ class Prompts:
     ) -> dict[str, Written]:
         """Returns an entry's keys over those of the entries that it is `like`. `requests` are a task's own."""
         if name in seen:
-            raise InputError(f"In {self._files.place(*named_at)} leads back to {name}, which is then `like` itself.")
+            raise InputError(f"In {self._place(named_at)} leads back to {name}, which is then `like` itself.")
         parts = _written(self._entry(table, name, named_at), table, name)
+        if "cue" in parts:
+            parts[_OWN_CUE + name] = parts.pop("cue")
         if name in requests:
             parts["request"] = requests[name]
         if like := parts.pop("like", None):
@@ -178,8 +178,16 @@ class Prompts:
             return entries[name]
         kind = table.removesuffix("s")
         if named_at:
-            raise InputError(f"In {self._files.place(*named_at)} is a mistake. {unknown(kind, name, entries)}")
-        raise unknown(f"{kind} (see data/prompts)", name, entries)
+            raise InputError(f"In {self._place(named_at)} is a mistake. {unknown(kind, name, entries)}")
+        mistake = unknown(kind, name, entries)
+        if table == "conditions":
+            raise InputError(f'{mistake} To add a wording, write study.condition("NAME", like="vanilla", cue="…").')
+        raise mistake
+
+    def _place(self, key: Key) -> str:
+        if key[0] == "conditions" and key[1] in self._own:
+            return f"the study's conditions, {'.'.join(key[1:])}"
+        return self._files.place(*key)
 
 
 def _written(table: dict[str, Any], *key: str) -> dict[str, Written]:

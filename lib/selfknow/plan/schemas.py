@@ -1,9 +1,10 @@
-"""What the editable files in `data/presets` and `data/prompts` may hold. `rules.Rule` is for `data/claims`."""
+"""What a preset, a condition, a prompt file and a verdict rule may hold."""
 
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
 
-from pydantic import BaseModel, NonNegativeInt, PositiveInt
+from pydantic import AwareDatetime, BaseModel, FiniteFloat, NonNegativeInt, PositiveInt, model_validator
 
+from selfknow.plan.looks import LADDERS
 from selfknow.reading.base import Scale, Wants
 
 Value = TypeVar("Value")
@@ -14,7 +15,7 @@ Effort = Literal["least", "low", "medium", "high", "max"]
 
 
 class Preset(BaseModel, extra="allow", defer_build=True):
-    """One table of a file in `data/presets`: the settings that the library reads. A notebook may add its own."""
+    """The settings that the library reads. A notebook may add its own."""
 
     pilot_per_size: NonNegativeInt | None = None
     pilot_rounds: NonNegativeInt | None = None
@@ -37,6 +38,7 @@ class Entry(BaseModel, extra="forbid", defer_build=True):
     request: Text | None = None
     text: Text | None = None
     cues: list[str] | Variants[list[str]] | None = None
+    cue: Text | None = None
     problem: Text | None = None
     planted: Text | None = None
     then: Text | None = None
@@ -65,3 +67,34 @@ class PromptFile(BaseModel, extra="forbid", defer_build=True):
     forms: dict[str, Entry] = {}
     cues: dict[str, Text] = {}
     tasks: dict[str, TaskWords] = {}
+
+
+class Rule(BaseModel, extra="forbid", defer_build=True):
+    """The rule that judges an estimate. docs/methods.md explains the fields."""
+
+    claim: str = ""
+    says: str = ""
+    unit: Literal["percent", "points", "size", "score", "times", "number"] = "number"
+    direction: Literal["above", "below", "differs", "equivalent"]
+    null: FiniteFloat | None = None
+    smallest: FiniteFloat | None = None
+    needs: str = ""
+    suffices: bool = False
+    amended: AwareDatetime | None = None
+    figure: str = ""
+    only_if: str = ""
+    uses: list[Literal["accuracy", "answers", "confidences", "moving_confidence", "flipped_question"]] = []
+    asks: dict[str, list[str]] = {}
+    clusters: Literal["problems", "sheets"] = "problems"
+    first_look: int | None = None
+    between_models: bool = False
+
+    @model_validator(mode="after")
+    def fields_agree(self) -> Self:
+        """Refuses values that are each valid, but not together."""
+        if self.direction == "equivalent" and not self.smallest:
+            raise ValueError("A test of equivalence needs `smallest`, the effect that matters.")
+        if self.first_look is not None and self.first_look not in LADDERS[self.clusters]:
+            steps = ", ".join(map(str, LADDERS[self.clusters]))
+            raise ValueError(f"With {self.clusters}, first_look must be one of {steps}, not {self.first_look}.")
+        return self

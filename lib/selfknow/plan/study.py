@@ -1,16 +1,20 @@
-"""Holds a notebook's study: its settings, verdict rules, designs and estimates. It asks nothing."""
+"""Holds a notebook's plan: its settings, conditions, designs, and estimates with their rules. It asks nothing."""
 
 import hashlib
 import json
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from selfknow import tasks
+from selfknow import project, tasks
 from selfknow.errors import InputError, unknown
-from selfknow.plan import pilot, presets, rules
+from selfknow.plan import pilot, source
+from selfknow.plan import presets as preset_tables
 from selfknow.plan.calls import Sheet
 from selfknow.plan.looks import DECIDE
 from selfknow.plan.pilot import PILOT_PROBLEMS, SHEET_LENGTH, Model, Rounds
+from selfknow.plan.prompts import Prompts
+from selfknow.plan.schemas import Entry, Rule
 from selfknow.tasks import multiplication
 from selfknow.tasks.base import Problem, seeded
 
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 MOST_PROBLEMS = 100_000  # in one request for problems or sheets
 _MILLERS_SIZES = range(3, 14)  # his twelfth problem, of 14 digits, is known
 _SAMPLE_SIZES = ("per_size", "common_per_size", "sheets", "conversations")
+_PARAMETERS = ("models", "preset", "task", "seed", "data", "file", "reading", "budget", "minutes", "batch", "dry_run")
 Estimate = Callable[["pd.DataFrame"], "pd.DataFrame | None"]
 
 
@@ -33,32 +38,42 @@ class Design(NamedTuple):
 
 
 class Study:
-    """Settings come from `data/presets/`, and any that is passed here and is not None overrides its preset.
+    """A plan. `presets` has its settings by preset, over those of `data/presets/common.toml`.
 
-    Read one as `study["repeats"]`. Verdict rules come from `data/claims/<name>.toml`.
+    Any other setting that is passed here and is not None overrides its preset. Read one as `study["repeats"]`.
     """
 
-    def __init__(self, name: str, preset: str = "quick", *, task: str = "multiplication", seed: int = 0, **given: Any):
+    def __init__(
+        self,
+        name: str,
+        preset: str = "quick",
+        *,
+        task: str = "multiplication",
+        seed: int = 0,
+        presets: preset_tables.Tables | None = None,
+        **given: Any,
+    ) -> None:
         tasks.family(task)
         if isinstance(seed, bool) or not isinstance(seed, int):
             raise InputError(f"seed must be a whole number, not {seed!r}.")
+        _refuse_separate_files(name)
         self.name, self.preset, self.task, self.seed = name, preset, task, seed
         self.given = {setting: value for setting, value in given.items() if value is not None}
-        self.settings = presets.read(name, preset)
+        self.settings = preset_tables.settings(preset, presets or {})
         for setting, value in self.given.items():
-            self.settings[setting] = presets.checked(setting, value, self.settings.get(setting))
+            self.settings[setting] = preset_tables.checked(setting, value, self.settings.get(setting))
         if self.settings.get("sizes"):
             tasks.problems(task, self.settings["sizes"], 1)
         if self.follows_paper and self.settings.get("sheets"):
             raise InputError("The paper preset asks Miller's one sheet. For fresh sheets, use quick or full.")
-        # An amendment is a remark on the analysis, and does not make a new plan.
-        self.rules = {
-            contrast: {key: value for key, value in rule.items() if key != "amended"}
-            for contrast, rule in rules.read(name).items()
-        }
+        self._parameters = [*_PARAMETERS, *given]
+        self.conditions: dict[str, dict[str, Any]] = {}
+        self.rules: dict[str, dict[str, Any]] = {}
+        self.amended: dict[str, datetime] = {}  # a remark on a rule's analysis, which makes no new plan
         self.designs: dict[str, Design] = {}
         self.estimates: dict[str, Estimate] = {}
         self.run: Run | None = None  # what `sk.run` asked, once it has
+        self.unfinished = ""  # why `sk.run` stopped short, if it did
         self._made: dict[tuple[str, str, int], list[Problem]] = {}  # each look of `decide` runs the designs again
 
     def __getitem__(self, setting: str) -> Any:
@@ -67,12 +82,22 @@ class Study:
         return self.settings[setting]
 
     @property
+    def plan(self) -> str:
+        """Its conditions, rules, designs and estimates as Python, with the functions and constants that they use."""
+        conditions = [source.call("study.condition", name, keys) for name, keys in sorted(self.conditions.items())]
+        rules = [source.call("study.estimate", name, rule) for name, rule in sorted(self.rules.items())]
+        functions = [*(design.rounds for design in self.designs.values()), *self.estimates.values()]
+        return "\n\n".join([*conditions, *rules, *source.reached_from(functions, self._parameters)])
+
+    @property
     def id(self) -> str:
         """An id that is equal for runs of the same plan, whichever models they ask."""
         settings = self.settings
         if self.preset == DECIDE:  # its looks fix the sample, and these only limit how far they can go
             settings = {name: value for name, value in settings.items() if name not in _SAMPLE_SIZES}
         plan = [self.name, self.preset, self.task, self.seed, settings, self.rules]
+        if self.rules:  # without any, no verdict depends on the analysis
+            plan.append(source.fingerprint(self.plan))
         return hashlib.sha256(json.dumps(plan, sort_keys=True, default=str).encode()).hexdigest()[:12]
 
     @property
@@ -90,6 +115,14 @@ class Study:
         """Whether the study repeats Miller's one sheet."""
         return self.settings.get("protocol") == "paper"
 
+    def condition(self, name: str, **keys: Any) -> None:
+        """Adds a way of asking, as in `study.condition("polite", like="vanilla", cue="Please.")`.
+
+        `cue` is added to the prompt that it is `like`, and `request` replaces its opening. See docs/extending.md.
+        """
+        project.validated({name: keys}, dict[str, Entry], "the study's conditions")
+        self.conditions[name] = keys
+
     def design(
         self, function: Callable[[Model], Rounds] | None = None, *, adaptive: bool = False, name: str = ""
     ) -> Any:
@@ -103,20 +136,42 @@ class Study:
         self.designs[name or function.__name__] = Design(function, adaptive)
         return function
 
-    def estimate(self, function: Estimate | None = None, *, name: str = "") -> Any:
-        """Registers a function from the tidy table to the estimate that the rule of the same name judges.
+    def estimate(self, function: Estimate | None = None, *, name: str = "", **rule: Any) -> Any:
+        """Registers a function from the tidy table to an estimate, with the rule that judges it.
 
-        It returns a row for each model, or None where it does not apply. Put it in a cell tagged `estimate`, so that
-        `selfknow status` and the looks of `decide` can call it.
+        The function returns a row for each model, or None where it does not apply. A rule has `says`, `direction` and
+        `smallest`; docs/methods.md has every field. With no rule, the function is a check that `only_if` can name.
         """
         if function is None:
-            return lambda later: self.estimate(later, name=name)
-        self.estimates[name or function.__name__] = function
+            return lambda later: self.estimate(later, name=name, **rule)
+        name = name or function.__name__
+        if callable(check := rule.get("only_if")):
+            rule["only_if"] = self.estimate(check).__name__
+        self.rules.pop(name, None)
+        if rule:
+            project.validated({name: rule}, dict[str, Rule], "the study's rules")
+            if "amended" in rule:
+                self.amended[name] = rule.pop("amended")
+            self.rules[name] = rule
+        self.estimates[name] = function
         return function
 
+    def check(self) -> None:
+        """Raises an InputError if a setting is misspelt, or if a rule names something that the plan lacks."""
+        preset_tables.check_spelling(self.settings, self.plan)
+        conditions = Prompts(self.conditions).conditions
+        for name, rule in self.rules.items():
+            if "only_if" in rule and rule["only_if"] not in self.estimates:
+                raise unknown(f"estimate in the rule {name}:", rule["only_if"], self.estimates)
+            for design, asked in rule.get("asks", {}).items():
+                if design not in self.designs:
+                    raise unknown(f"design in the rule {name}:", design, self.designs)
+                if missing := [condition for condition in asked if condition not in conditions]:
+                    raise unknown(f"condition in the rule {name}:", missing[0], conditions)
+
     def adopt(self, run: "Run") -> None:
-        """Makes this the study of a stored run, with the settings and rules that the run had."""
-        self.run, self.settings, self.rules = run, self.settings | run.settings, run.rules
+        """Makes this the study of a stored run, with the settings that the run had. Today's rules judge it."""
+        self.run, self.preset, self.settings = run, run.preset, self.settings | run.settings
 
     def problems(self, sizes: Iterable[tasks.Size], per_size: int | None = None, task: str = "") -> list[Any]:
         """Returns the problems to analyse at these sizes. Under Miller's protocol it returns his one sheet instead."""
@@ -199,6 +254,18 @@ class Study:
             sizes = tasks.family(self.task).SIZES[:SHEET_LENGTH]
         problems = tasks.problems(self.task, sizes, 1, self.seed, start=PILOT_PROBLEMS)
         return Sheet(f"{self.task}/paper/{self.seed}", (*problems, *known), paper=True)
+
+
+def _refuse_separate_files(name: str) -> None:
+    """Refuses a file of rules or presets for one notebook, which would otherwise be ignored without a word."""
+    for folder in ("data/claims", "data/presets"):
+        if (project.project_root() / folder / f"{name}.toml").is_file():
+            raise InputError(
+                f"{folder}/{name}.toml is not read: a notebook holds its own rules and presets, above sk.run. Move "
+                'each rule into its decorator, as in @study.estimate(says="…", direction="above", smallest=0.1), and '
+                'the presets into sk.Study(…, presets={"quick": {"per_size": 12}}). Then delete the file. '
+                "CHANGELOG.md has the steps."
+            )
 
 
 def _check_count(problems: int) -> None:

@@ -1,24 +1,17 @@
-"""Chooses which of a data folder's runs the reports show, and finds those that they leave out."""
+"""Lists the studies in a data folder, each with all the models that ran it."""
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from selfknow import providers
 from selfknow.errors import unknown
 from selfknow.plan.looks import DECIDE
 from selfknow.providers.base import Subject
-from selfknow.records.manifests import CompleteLook, Run, is_pilot, load, plans_by_manifest, preset_of
-from selfknow.records.schema import Json, ManifestRecord
+from selfknow.records.manifests import CompleteLook, Run, load, name_of, plans_by_manifest, preset_of
+from selfknow.records.schema import ManifestRecord
 from selfknow.records.store import Store
-
-
-class Result(NamedTuple):
-    """What one stored reply adds to a report. Two logs of the same tasks share a forecast, but not its outcomes."""
-
-    key: str
-    logged_outcomes: tuple[int, ...]
 
 
 class Part(NamedTuple):
@@ -27,8 +20,6 @@ class Part(NamedTuple):
     manifest: ManifestRecord
     label: str
     simulated: bool
-    results: frozenset[Result]  # without the pilot's
-    file: str  # the name of the user's file that its problems came from, if any
 
     @property
     def study(self) -> str:
@@ -39,46 +30,37 @@ class Part(NamedTuple):
         return preset_of(self.manifest["parameters"])
 
 
-class LeftOut(NamedTuple):
-    """Models whose replies to one study are stored, but are not in the run that a report shows."""
+def latest(store: Store, labels: Sequence[str] = (), preset: str | None = None, study: str = "") -> dict[str, Run]:
+    """Returns each notebook's latest study, with every real model that has run it. A smoke run is the last resort.
 
-    labels: list[str]
-    manifest: ManifestRecord  # the latest of that study
-    file: str  # as in `Part`
-    same_study: bool  # as the run that is shown
-    options: list[str]  # those of `selfknow report` that show them; empty if only running the study again does
-
-
-def latest(store: Store, labels: Sequence[str] = (), preset: str | None = None) -> dict[str, Run]:
-    """Returns each notebook's latest study that has replies, with every real model that has run it.
-
-    `labels` and `preset` restrict the choice to those models and that preset.
+    `labels`, `preset` and `study` restrict the choice to those models, that preset and the study of that name.
     """
-    presets = {preset_of(manifest["parameters"]) for manifest in store.records("manifest")}
-    if preset and preset not in presets:
-        raise unknown("stored preset", preset, sorted(presets))
-    by_notebook = {name: _matching(parts, (), preset) for name, parts in parts_by_notebook(store).items()}
-    known = list(dict.fromkeys(part.label for parts in by_notebook.values() for part in parts))
-    for label in labels:
-        if label not in known:
-            raise unknown("stored model", label, known)
     runs = {}
-    for notebook, parts in sorted(by_notebook.items()):
-        if matching := _matching(parts, labels, preset):
-            runs[notebook] = load(store, _run_id(_chosen(matching, matching[-1].manifest, named=bool(labels))))
+    for notebook, parts in _matching(store, labels, preset, study).items():
+        runs[notebook] = newest(store, [part for part in parts if part.preset != "smoke"] or parts, named=bool(labels))
     return runs
 
 
-def latest_of_each_model(store: Store, labels: Sequence[str] = (), preset: str | None = None) -> list[Run]:
-    """Returns the runs of `latest`, and the latest of every real model that they leave out. Smoke tests stay out."""
-    by_notebook, runs = parts_by_notebook(store), []
-    for notebook, run in latest(store, labels, preset).items():
-        runs.append(run)
-        others = _matching(by_notebook[notebook], labels, preset)
-        others = [part for part in others if not part.simulated and part.preset != "smoke"]
-        while others := _without(others, runs[-1]):
-            runs.append(load(store, _run_id(_chosen(others, others[-1].manifest, named=False))))
+def every_study(store: Store, labels: Sequence[str] = (), preset: str | None = None) -> list[Run]:
+    """Returns a run for each study. A smoke run is none, nor is a simulated trial that a real model has followed.
+
+    Either counts if `preset` or `labels` names it.
+    """
+    runs = []
+    for parts in _matching(store, labels, preset).values():
+        left = [part for part in parts if part.preset != "smoke" or preset]
+        while left:
+            last = left[-1]
+            runs.append(newest(store, left, named=bool(labels)))
+            left = [part for part in left if part.study != last.study]
+            if not last.simulated and not labels:
+                left = [part for part in left if not part.simulated]
     return runs
+
+
+def newest(store: Store, parts: Sequence[Part], named: bool = False) -> Run:
+    """Returns the run of the last of these parts' study. With `named`, it keeps the simulated subjects among them."""
+    return load(store, _run_id(_chosen(parts, parts[-1].manifest, named)))
 
 
 def joined(store: Store, run: Run, parts: Sequence[Part]) -> Run:
@@ -104,28 +86,6 @@ def looks_of_others(store: Store, notebook: str, study: str, subjects: Sequence[
     return load(store, _run_id(list(newest.values()))).looks if newest else []
 
 
-def left_out(run: Run, parts: Sequence[Part]) -> list[LeftOut]:
-    """Returns the studies among a notebook's `parts` that have replies which the run does not show, newest first."""
-    shown_results = {_result(record["key"], record["about"]["problems"][0]) for record in run.replies}
-    shown_labels = [subject["label"] for subject in run.subjects]
-    shown_manifests = {manifest for manifest, _ in json.loads(run.id)}
-    shown_studies = {part.study for part in parts if part.manifest["id"] in shown_manifests}
-    by_study: dict[str, list[Part]] = defaultdict(list)
-    for part in reversed(parts):
-        # A model's smoke test, or its replies to an earlier wording of the same study, are superseded and not lost.
-        superseded = part.label in shown_labels and (part.preset == "smoke" or part.study in shown_studies)
-        if not superseded and not part.results <= shown_results:
-            by_study[part.study].append(part)
-    found = []
-    for study, missing in by_study.items():
-        labels = sorted({part.label for part in missing})
-        same_study = study in shown_studies
-        wanted = [*shown_labels, *labels] if same_study else labels
-        newest = missing[0]
-        found.append(LeftOut(labels, newest.manifest, newest.file, same_study, _options(parts, newest, wanted)))
-    return found
-
-
 def parts_by_notebook(store: Store) -> dict[str, list[Part]]:
     """Returns each notebook's parts, oldest first. A part whose calls all went unanswered is not among them."""
     plans = plans_by_manifest(store)
@@ -133,29 +93,34 @@ def parts_by_notebook(store: Store) -> dict[str, list[Part]]:
     for manifest in store.records("manifest"):
         for subject in manifest["subjects"]:
             lines = (line for line in plans[manifest["id"]] if line["subject"] == subject["label"])
-            calls = [(call, line["problems"][call["problems"][0]]) for line in lines for call in line["calls"]]
-            answered = [(call, problem) for call, problem in calls if call["key"] in store.replies]
-            if answered or not calls or manifest["shard"]:
-                results = frozenset(_result(call["key"], problem) for call, problem in answered if not is_pilot(call))
-                file = next((call.get("labels", {}).get("file", "") for call, _ in answered), "")
+            keys = [call["key"] for line in lines for call in line["calls"]]
+            if not keys or manifest["shard"] or any(key in store.replies for key in keys):
                 simulated = providers.traits(subject["provider"]).simulated
-                parts[manifest["notebook"]].append(Part(manifest, subject["label"], simulated, results, file))
+                parts[manifest["notebook"]].append(Part(manifest, subject["label"], simulated))
     return parts
 
 
-def _result(key: str, problem: Json) -> Result:
-    return Result(key, tuple(problem.get("detail", {}).get("outcomes", ())))
-
-
-def _matching(parts: Sequence[Part], labels: Sequence[str], preset: str | None) -> list[Part]:
+def _matching(store: Store, labels: Sequence[str], preset: str | None, study: str = "") -> dict[str, list[Part]]:
+    """Returns each notebook's parts that fit all of these, and refuses a name that the store does not have."""
+    parts = [part for _, own in sorted(parts_by_notebook(store).items()) for part in own]
+    if preset:
+        parts = _only(parts, "stored preset", [preset], lambda part: part.preset)
+    if study:
+        parts = _only(parts, "stored study", [study], lambda part: name_of(part.manifest))
     if labels:
-        parts = [part for part in parts if part.label in labels]
-    return [part for part in parts if preset in (None, part.preset)]
+        parts = _only(parts, "stored model", labels, lambda part: part.label)
+    by_notebook = defaultdict(list)
+    for part in parts:
+        by_notebook[part.manifest["notebook"]].append(part)
+    return by_notebook
 
 
-def _without(parts: Sequence[Part], run: Run) -> list[Part]:
-    shown = {subject["label"] for subject in run.subjects}
-    return [part for part in parts if part.label not in shown]
+def _only(parts: list[Part], what: str, wanted: Sequence[str], value_of: Callable[[Part], str]) -> list[Part]:
+    known = dict.fromkeys(map(value_of, parts))
+    for name in wanted:
+        if name not in known:
+            raise unknown(what, name, known)
+    return [part for part in parts if value_of(part) in wanted]
 
 
 def _chosen(parts: Sequence[Part], last: ManifestRecord, named: bool) -> list[Part]:
@@ -187,14 +152,3 @@ def _are_sibling_shards(one: ManifestRecord, other: ManifestRecord) -> bool:
 
 def _run_id(parts: Sequence[Part]) -> str:
     return json.dumps([[part.manifest["id"], part.label] for part in parts])
-
-
-def _options(parts: Sequence[Part], wanted: Part, labels: list[str]) -> list[str]:
-    """Returns the fewest options of `selfknow report` that show these models in the study of `wanted`, if any do."""
-    for models, preset in (([], wanted.preset), (labels, None), (labels, wanted.preset)):
-        matching = _matching(parts, models, preset)
-        chosen = _chosen(matching, matching[-1].manifest, named=bool(models))
-        if set(labels) <= {part.label for part in chosen if part.study == wanted.study}:
-            options = ["--preset", preset] if preset else []
-            return options + [word for label in models for word in ("--model", label)]
-    return []

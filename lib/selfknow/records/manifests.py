@@ -1,18 +1,20 @@
 """Loads a run from its stored manifests. Reports replay these records, and never plan again."""
 
-import itertools
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from selfknow import project
 from selfknow.errors import InputError
 from selfknow.plan.calls import PILOT
 from selfknow.plan.looks import DECIDE, claim_of
 from selfknow.records import exploratory
-from selfknow.records.schema import FailureRecord, ManifestRecord, PlanRecord, ReplyRecord
+from selfknow.records.schema import FailureRecord, ManifestRecord, PlanRecord, ReplyRecord, VerdictsRecord
 from selfknow.records.store import Store
 
+_WITHDRAWN = "withdrawn.toml"
 _KEYED_BY_USER = ("questions", "logged")  # the tasks whose truth comes from a user's file
 
 
@@ -31,6 +33,8 @@ class Run:
 
     id: str
     notebook: str
+    study: str  # its name, as in "01_baseline_confidence:3fa1c2d4"
+    source: str  # the plan as it was stored; empty if the manifest has none
     parameters: dict[str, Any]  # the notebook's, without `models` and `data`
     settings: dict[str, Any]
     rules: dict[str, Any]
@@ -45,12 +49,36 @@ class Run:
     missing: int = 0  # planned calls without a reply
     partial: bool = False
     reworded: set[str] = field(default_factory=set)  # conditions whose prompt was edited between two subjects
-    exploratory: list[str] = field(default_factory=list)  # subjects whose plan changed after a look at their replies
-    why_exploratory: dict[str, list[str]] = field(default_factory=dict)  # by subject, in sentences
-    notes: dict[str, list[str]] = field(default_factory=dict)  # by subject, earlier tries that change no verdict
+    why_exploratory: dict[str, list[str]] = field(default_factory=dict)  # by subject, what changed after its replies
+    earlier_sources: dict[str, str] = field(default_factory=dict)  # the plans that it was changed from, by study
+    other_studies: list[VerdictsRecord] = field(default_factory=list)  # of the same notebook and subjects
+    withdrawn: dict[str, str] = field(default_factory=dict)  # by claim, why its verdict must not be cited
     looks: list[CompleteLook] = field(default_factory=list)
     open_claims: dict[str, dict[str, Any]] = field(default_factory=dict)  # by subject, as in `PlanRecord`
     answered: set[str] = field(default_factory=set)  # keys of its calls with a reply, those of an unfinished look too
+
+    @property
+    def preset(self) -> str:
+        return preset_of(self.parameters)
+
+    def pooled(self) -> Iterator[tuple[str, str]]:
+        """Yields a subject and a sentence, for each whose replies came from more than one version or precision."""
+        for label in (subject["label"] for subject in self.subjects):
+            own = {record["key"]: record["reply"] for record in self.replies if record["subject"] == label}.values()
+            # A local model's precision follows the hardware, so it can change when a study goes on elsewhere.
+            kinds = {
+                "was served by more than one version": [reply.get("served") for reply in own],
+                "ran at more than one precision": [reply.get("details", {}).get("dtype") for reply in own],
+            }
+            for what, values in kinds.items():
+                if len(counts := Counter(value or "not reported" for value in values)) > 1:
+                    counted = ", ".join(f"{name} ({count:,})" for name, count in sorted(counts.items()))
+                    yield label, f"it {what}, and these numbers pool them: {counted}."
+
+
+def name_of(manifest: ManifestRecord) -> str:
+    """Returns the name of a manifest's study."""
+    return f"{manifest['notebook']}:{manifest['study'][:8]}"
 
 
 def stored_sizes(store: Store, subject: str, study: str) -> dict[str, Any]:
@@ -80,21 +108,29 @@ def claims_looked_at(store: Store, study: str, subject: str) -> set[str]:
 
 
 def replies(store: Store) -> list[ReplyRecord]:
-    """Returns every stored reply. One to a user's question has the answer key of the last run that used it.
+    """Returns every stored reply, with the first study that asked for it.
 
-    A forecast that several logs share comes once for each log, with the outcomes last read from that log.
+    One to a user's question has the answer key of the last run that used it. A forecast that several logs share comes
+    once for each log, with the outcomes last read from that log.
     """
     readings: dict[str, dict[object, ReplyRecord]] = defaultdict(dict)  # by key, and then by log
-    for line in itertools.chain.from_iterable(plans_by_manifest(store).values()):
-        for call in line["calls"]:
+    asked_by: dict[str, str] = {}
+    names = {manifest["id"]: name_of(manifest) for manifest in store.records("manifest")}
+    for manifest, lines in plans_by_manifest(store).items():
+        planned = [(line, call) for line in lines for call in line["calls"]]
+        for line, call in planned:
+            study = asked_by.setdefault(call["key"], names.get(manifest, ""))
             task = line["problems"][call["problems"][0]]["task"]
-            if task in _KEYED_BY_USER and (record := _relabelled(store, call, line)):
+            if task in _KEYED_BY_USER and (record := _relabelled(store, call, line, study)):
                 labels = record["about"]["labels"]
                 log = (labels.get("file"), labels.get("made_by")) if task == "logged" else None
                 readings[call["key"]][log] = record
     found: list[ReplyRecord] = []
     for key, record in store.replies.items():
-        found += readings[key].values() if key in readings else [record]
+        if key in readings:
+            found += readings[key].values()
+        else:
+            found.append(record | {"about": record["about"] | {"study": asked_by.get(key)}})
     return found
 
 
@@ -114,6 +150,12 @@ def holds(store: Store, run_id: str) -> bool:
     return run_id.startswith("[") and all(name in known for name, _ in json.loads(run_id))
 
 
+def notebook_of(store: Store, run_id: str) -> str:
+    """Returns the notebook that a stored run is of."""
+    (first, _), *_ = json.loads(run_id)
+    return next(manifest["notebook"] for manifest in store.records("manifest") if manifest["id"] == first)
+
+
 def load(store: Store, run_id: str) -> Run:
     """Returns a run by its id: that of one manifest, or a JSON list of manifest and subject pairs."""
     manifests, plans = {manifest["id"]: manifest for manifest in store.records("manifest")}, plans_by_manifest(store)
@@ -127,17 +169,22 @@ def load(store: Store, run_id: str) -> Run:
     run = Run(
         id=json.dumps(parts),
         notebook=last["notebook"],
+        study=name_of(last),
+        source=last.get("source", ""),
         parameters=last["parameters"],
         settings=last["settings"],
         rules=last["rules"],
         reader=last["reader"],
         packages=last["packages"],
     )
+    for path in store.folder.rglob(_WITHDRAWN):
+        run.withdrawn |= project.read_as(path, dict[str, dict[str, str]]).get(run.study, {})
     keys: set[str] = set()
     for label in dict.fromkeys(label for _, label in parts):
         own = [manifests[name] for name, subject in parts if subject == label]  # several, if it ran in shards
         lines = [line for manifest in own for line in plans[manifest["id"]] if line["subject"] == label]
         _add_plan(run, store, own[0], label, lines)
+        _add_history(run, store, plans, own[0], label)
         _add_replies(run, store, label, lines)
         keys |= {call["key"] for line in lines for call in line["calls"]}
     run.failures = [failure for failure in store.records("failure") if failure["key"] in keys]
@@ -148,7 +195,7 @@ def load(store: Store, run_id: str) -> Run:
 
 
 def _add_plan(run: Run, store: Store, manifest: ManifestRecord, label: str, lines: list[PlanRecord]) -> None:
-    """Notes in the run what was planned for one subject, and whether the plan was changed after a look."""
+    """Notes in the run what was planned for one subject."""
     run.subjects += [subject for subject in manifest["subjects"] if subject["label"] == label]
     run.planned[label] = min(
         other["time"]
@@ -164,36 +211,49 @@ def _add_plan(run: Run, store: Store, manifest: ManifestRecord, label: str, line
         run.sizes.setdefault(label, {}).update(line.get("sizes", {}))
         if "open_claims" in line:
             run.open_claims[label] = line["open_claims"]
-    if reasons := exploratory.reasons(store, manifest, label, lines):
-        run.exploratory.append(label)
-        run.why_exploratory[label] = reasons
-    if notes := exploratory.notes(store, manifest, label, lines):
-        run.notes[label] = notes
+
+
+def _add_history(run: Run, store: Store, plans: exploratory.Plans, manifest: ManifestRecord, label: str) -> None:
+    """Notes in the run whether one subject's plan was changed after a look, and which other studies it was in."""
+    if not run.rules or run.preset == "smoke":  # there is no verdict to choose a plan for
+        return
+    if run.source:
+        for earlier, change in exploratory.changes(store, plans, manifest, label):
+            reasons = run.why_exploratory.setdefault(label, [])
+            if (reason := f"{change} after replies to these problems were seen.") not in reasons:
+                reasons.append(reason)
+            run.earlier_sources[name_of(earlier)] = earlier.get("source", "")
+    else:
+        run.why_exploratory[label] = ["The run did not store its plan, so today’s plan analyses it."]
+    latest = {line["study"]: line for line in store.records("verdicts") if line["subject"] == label}
+    run.other_studies += [
+        line for line in latest.values() if line["notebook"] == run.notebook and line["study"] != run.study
+    ]
 
 
 def _add_replies(run: Run, store: Store, label: str, lines: list[PlanRecord]) -> None:
-    if preset_of(run.parameters) == DECIDE:
+    if run.preset == DECIDE:
         # Short replies come first, so half a look is biased and no figure may show it.
         lines = [line for line in lines if "look" in line]
         for line in lines:
             look = line["look"]
-            if len(found := _replies_to(store, [line])) == len(line["calls"]):
+            if len(found := _replies_to(store, [line], run.study)) == len(line["calls"]):
                 run.looks.append(CompleteLook(label, look["contrasts"], look["clusters"], found))
-    run.replies += _replies_to(store, lines)
+    run.replies += _replies_to(store, lines, run.study)
 
 
-def _replies_to(store: Store, lines: list[PlanRecord]) -> list[ReplyRecord]:
+def _replies_to(store: Store, lines: list[PlanRecord], study: str) -> list[ReplyRecord]:
     """Returns the replies to these lines' calls, in an order that does not depend on sharding or resuming."""
     planned = {json.dumps(call, sort_keys=True): (call, line) for line in lines for call in line["calls"]}
-    found = (_relabelled(store, *planned[name]) for name in sorted(planned))
+    found = (_relabelled(store, *planned[name], study) for name in sorted(planned))
     return [record for record in found if record]
 
 
-def _relabelled(store: Store, call: dict[str, Any], line: PlanRecord) -> ReplyRecord | None:
+def _relabelled(store: Store, call: dict[str, Any], line: PlanRecord, study: str) -> ReplyRecord | None:
     """Returns a call's reply under this run's own labels and answer key, since runs share replies."""
     if (record := store.replies.get(call["key"])) is None:
         return None
-    own = {"condition": call["condition"], "sheet": call.get("sheet"), "labels": call.get("labels", {})}
+    own = {"condition": call["condition"], "sheet": call.get("sheet"), "labels": call.get("labels", {}), "study": study}
     return record | {"about": record["about"] | own | {"problems": [line["problems"][p] for p in call["problems"]]}}
 
 

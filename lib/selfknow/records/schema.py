@@ -51,6 +51,7 @@ class ManifestRecord(Line):
     parameters: Json
     settings: Json
     rules: dict[str, Json]
+    source: NotRequired[str]  # the plan, which `study` hashes. It is shown, and never run
     shard: list[int] | None
     subjects: list[Json]
     reader: int
@@ -83,6 +84,16 @@ class BatchRecord(Line):
     why: NotRequired[str]  # when closed
     failed: NotRequired[int]
     refused_tokens: NotRequired[int]  # when closed because too many tokens were queued
+
+
+class VerdictsRecord(Line):
+    """One subject's confirmatory verdicts, as they were when its run ended."""
+
+    notebook: str
+    study: str  # the study's name
+    run: str
+    subject: str
+    contrasts: list[Json]
 
 
 class ExperimenterRecord(Line):

@@ -28,6 +28,7 @@ from selfknow.records.schema import (
     ManifestRecord,
     PlanRecord,
     ReplyRecord,
+    VerdictsRecord,
 )
 
 _MOST_WARNINGS = 3  # for one file
@@ -65,6 +66,9 @@ class Store:
     @overload
     def records(self, kind: Literal["experimenter"]) -> list[ExperimenterRecord]: ...
 
+    @overload
+    def records(self, kind: Literal["verdicts"]) -> list[VerdictsRecord]: ...
+
     def records(self, kind: str) -> list[Any]:
         """Returns every line of one kind other than `reply`, oldest first."""
         with self._lock:
@@ -94,7 +98,8 @@ class Store:
                         rest = rest[file.write(rest) :]
                     if kind == "batch":  # a lost batch id is a second bill
                         os.fsync(file.fileno())
-                except OSError:
+                except OSError as error:
+                    error.filename = str(self._own)
                     file.truncate(end)
                     raise
             record = lines.decode(line)

@@ -107,6 +107,9 @@ def write(path: Path, data: bytes) -> None:
     try:
         draft.write_bytes(data)
         draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
@@ -161,9 +164,7 @@ def _entry_file(name: str) -> str:
 
 
 def _record(reports: Path, entry: Entry) -> None:
-    # Earlier releases refuse an entry with a field that they do not know, so these are written only where they apply.
-    fields = {name: value for name, value in asdict(entry).items() if value or not name.startswith("source")}
-    write(reports / _entry_file(entry.name), json.dumps(fields, indent=1).encode() + b"\n")
+    write(reports / _entry_file(entry.name), json.dumps(asdict(entry), indent=1).encode() + b"\n")
 
 
 def _delete(reports: Path, addresses: Iterable[str]) -> None:

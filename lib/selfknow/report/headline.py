@@ -13,8 +13,8 @@ from selfknow.notebook import grid, results, words
 from selfknow.notebook.markup import escape_markdown as escape
 from selfknow.records import names
 
-# The study's first question is whether forecasts match accuracy. Earlier runs have only the second of these contrasts.
-_FIRST_NOTEBOOK, _GAPS = "01_baseline_confidence", ("forced_gap", "forecast_gap")
+# The study's first question is whether forecasts match accuracy.
+_FIRST_NOTEBOOK, _GAP = "01_baseline_confidence", "forced_gap"
 _MOST_NAMED = 3  # models in one clause; more are counted
 _PARAMETERS = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)([MB])(?![a-z])", re.IGNORECASE)  # as in "SmolLM2-1.7B"
 _SMALL_BILLIONS = 4
@@ -23,6 +23,7 @@ _MARKS = {
     "partial": "some runs are partial",
     "smoke run": "a smoke run only proves that things work",
     "exploratory": "some results are exploratory",
+    "another study disagrees": "on some claims another stored study disagrees",
     "stopped early": "estimates that stopped early may overstate their effects",
 }
 _KINDS_IN_ORDER = results.OPPOSITE, results.EFFECT, results.NO_EFFECT, results.TOO_FEW, results.UNFIT, results.UNJUDGED
@@ -48,8 +49,7 @@ def sentences(contrasts: pd.DataFrame) -> list[str]:
 def _on_the_gap(contrasts: pd.DataFrame, short: Mapping[str, str]) -> str:
     """Returns which models overrate or underrate themselves, or "" if that is decided for none."""
     first = contrasts[contrasts["notebook"] == _FIRST_NOTEBOOK]
-    gap = next((name for name in _GAPS if name in set(first["contrast"])), None)
-    rows = first[(first["contrast"] == gap) & (first["direction"] == "below")].to_dict("records")
+    rows = first[(first["contrast"] == _GAP) & (first["direction"] == "below")].to_dict("records")
     if not any(row["verdict"] in judging.DECIDED for row in rows):
         return ""
     by_kind = defaultdict(list)

@@ -22,11 +22,13 @@ def write_index(reports: str | Path, store: Store | None = None) -> Path:
     target = folder.prepare(reports)
     entries = {name: entry for name, entry in folder.entries(target).items() if (target / f"{name}.html").is_file()}
     runs = {}
-    contrasts = pd.DataFrame(columns=findings.COLUMNS)
+    contrasts = saved = pd.DataFrame(columns=findings.COLUMNS)
     if store:
         stored = {name: entry.run for name, entry in entries.items() if manifests.holds(store, entry.run)}
         runs = {name: manifests.load(store, run) for name, run in stored.items()}
-        contrasts = standing.in_reports(store, target)
+        saved, contrasts = findings.saved_in(target, store), standing.in_reports(store, target)
+    late = saved[saved["exploratory"].isin([True])]
+    exploratory = set(late["notebook"])
     withheld = bool(entries) and not any(entry.transcripts for entry in entries.values())
     opening = headline.sentences(contrasts)
     tested = set(contrasts.loc[contrasts["verdict"] != "not run", "notebook"]) if opening else set(entries)
@@ -36,12 +38,14 @@ def write_index(reports: str | Path, store: Store | None = None) -> Path:
         opening=[markup.from_markdown(sentence) for sentence in opening],
         figure=_main_figure(target, [entry for name, entry in entries.items() if name in tested], runs),
         grid=grid.html(grid.claims(contrasts), pages=entries) if opening else "",
-        listed=[_listing(entry, runs.get(name), name in judged) for name, entry in entries.items()],
+        listed=[
+            _listing(entry, runs.get(name), name in judged, name in exploratory) for name, entry in entries.items()
+        ],
         withheld=withheld,
     )
     described = [run for run in runs.values() if run.replies]
     without_run = sorted(entries.keys() - runs.keys())
-    folder.write(target / "methods.html", methods.page(described, without_run, store, withheld).encode())
+    folder.write(target / "methods.html", methods.page(described, late, without_run, store, withheld).encode())
     folder.write(target / "index.html", index.encode())
     return Path(reports) / "index.html"
 
@@ -55,7 +59,7 @@ def _main_figure(reports: Path, entries: list[folder.Entry], runs: dict[str, man
     return None
 
 
-def _listing(entry: folder.Entry, run: manifests.Run | None, in_grid: bool) -> dict[str, Any]:
+def _listing(entry: folder.Entry, run: manifests.Run | None, in_grid: bool, exploratory: bool) -> dict[str, Any]:
     files: dict[str, list[str]] = defaultdict(list)
     for path in map(PurePosixPath, entry.files):
         kind, *within = path.parts
@@ -66,7 +70,7 @@ def _listing(entry: folder.Entry, run: manifests.Run | None, in_grid: bool) -> d
     subjects = run.subjects if run else []
     flags = {
         "partial": entry.partial,
-        "exploratory": bool(run and run.exploratory),
+        "exploratory": exploratory,
         "simulated": entry.simulated or any(providers.traits(subject["provider"]).simulated for subject in subjects),
         "out of date": entry.outdated,
     }

@@ -48,16 +48,22 @@ class Kernel:
         self._process: Any = None
         self._killed = False
 
-    def execute(self, path: Path, parameters: Mapping[str, Any]) -> nbformat.NotebookNode:
-        """Runs a notebook with these parameters, and returns it. Raises PapermillExecutionError if a cell fails."""
+    def execute(self, path: Path, parameters: Mapping[str, Any], data: str = "") -> nbformat.NotebookNode:
+        """Runs a notebook with these parameters, and returns it. Raises PapermillExecutionError if a cell fails.
+
+        `data` is a data folder to show the render's run from.
+        """
         notebook = nbformat.reads(json.dumps(notebooks.read(path)), as_version=4)
         notebook.metadata.papermill = {}
         for cell in notebook.cells:
             cell.metadata.setdefault("tags", [])
-        if parameters:
+        if parameters or data:
             # papermill would turn a tuple or a range into a string.
             given = json.loads(json.dumps(dict(parameters), default=_as_json))
             notebook = parameterize_notebook(notebook, given, kernel_name="python3", language="python")
+        if data:
+            injected = next(cell for cell in notebook.cells if "injected-parameters" in cell.metadata.get("tags", []))
+            injected.source += f"\nimport selfknow\ndata = selfknow.Recorded({data!r}, {self.render.run!r})"
         return papermill.execute_notebook(
             notebook,
             None,

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from selfknow import project, providers, reading
-from selfknow.claims import judgement
 from selfknow.notebook import account, words
 from selfknow.records.manifests import is_pilot, preset_of
 from selfknow.records.schema import Asked, FailureRecord, ReplyRecord
@@ -33,8 +34,10 @@ _PROMPT_PARTS = {
 }
 
 
-def page(runs: Sequence["Run"], without_run: Sequence[str], store: Store | None, withheld: bool) -> str:
-    """Returns the page's HTML. `without_run` names the reports that have no replies in this store."""
+def page(
+    runs: Sequence["Run"], late: pd.DataFrame, without_run: Sequence[str], store: Store | None, withheld: bool
+) -> str:
+    """Returns the page's HTML. `late` has the exploratory contrasts, and `without_run` the reports with no replies."""
     # Notebooks share replies, and each is counted and paid for once.
     replies = list({record["key"]: record for run in runs for record in run.replies}.values())
     failures = list({(record["key"], record["time"]): record for run in runs for record in run.failures}.values())
@@ -47,7 +50,9 @@ def page(runs: Sequence["Run"], without_run: Sequence[str], store: Store | None,
         models={label: _model(label, provider, replies, failures) for label, provider in provider_of.items()},
         chat=[label for label, provider in provider_of.items() if providers.traits(provider).by_hand],
         simulated=[label for label, provider in provider_of.items() if providers.traits(provider).simulated],
-        runs=[{"run": run, "facts": _run(run), "counts": list(_counts(run)), "rules": _rules(run)} for run in runs],
+        runs=[
+            {"run": run, "facts": _run(run, late), "counts": list(_counts(run)), "rules": _rules(run)} for run in runs
+        ],
         in_looks=any(run.looks for run in runs),
         without_run=without_run,
         prompts=_prompts(runs),
@@ -60,7 +65,7 @@ def _command(runs: Sequence["Run"], store: Store | None, withheld: bool) -> Iter
     """Yields the words of the command that rebuilds the folder. It names preset and models if the store has others."""
     yield from ("selfknow", "report", "--data", portable(str(store.folder)) if store else "DATA_FOLDER")
     stored = store.records("manifest") if store else []
-    presets = {preset_of(run.parameters) for run in runs}
+    presets = {run.preset for run in runs}
     if len(presets) == 1 and {preset_of(manifest["parameters"]) for manifest in stored} != presets:
         yield from ("--preset", *presets)
     labels = {subject["label"] for run in runs for subject in run.subjects}
@@ -104,21 +109,22 @@ def _model(
     }
 
 
-def _run(run: "Run") -> dict[str, str]:
+def _run(run: "Run", late: pd.DataFrame) -> dict[str, str]:
     sizes = [
         f"{label}, {name.split('/')[0]}: {', '.join(map(_plain, choice['sizes']))} ({account.how_chosen(name, choice)})"
         for label, choices in run.sizes.items()
         for name, choice in choices.items()
     ]
     facts = {
+        "Study": run.study,
         "Planned (UTC)": "\n".join(f"{label}: {time[:16].replace('T', ' ')}" for label, time in run.planned.items()),
         "Parameters": _assignments(run.parameters),
         "Settings": _assignments(run.settings),
         "Sizes": "\n".join(sizes),
         "Completeness": "Every planned call has its reply.",
         "Looks": "\n".join(_looks(run)),
-        "Exploratory": "\n".join(_exploratory(run)),
-        "Earlier tries": "\n".join(f"{label}: {' '.join(notes)}" for label, notes in run.notes.items()),
+        "Exploratory": "\n".join(_exploratory(run, late)),
+        "Other studies": "\n".join(f"{line['subject']}: {line['study']}" for line in run.other_studies),
     }
     if run.partial:
         facts["Completeness"] = f"Partial: {run.missing:,} planned calls have no reply, and more may be unplanned."
@@ -137,12 +143,10 @@ def _looks(run: "Run") -> Iterator[str]:
         yield f"{label}, {contrast}: at {words.listing(f'{size:,}' for size in sorted(clusters))} {unit}"
 
 
-def _exploratory(run: "Run") -> Iterator[str]:
-    late = judgement.exploratory(run)
-    for label in run.planned:
-        if contrasts := sorted(contrast for model, contrast in late if model == label):
-            line = f"{label}: {words.listing(contrasts)}, whose plan or analysis changed after replies were in."
-            yield " ".join([line, *run.why_exploratory.get(label, [])])
+def _exploratory(run: "Run", late: pd.DataFrame) -> Iterator[str]:
+    for label, rows in late[late["notebook"] == run.notebook].groupby("model"):
+        amended = f"The analysis of {words.listing(rows['contrast'])} was amended after replies were in."
+        yield f"{label}: {next(iter(rows['why_exploratory'].dropna()), amended)}"
 
 
 def _rules(run: "Run") -> dict[str, str]:

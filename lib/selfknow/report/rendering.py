@@ -108,12 +108,11 @@ def _render_together(jobs: list[Job], reports: Path, transcripts: bool) -> dict[
                     notebook=job.name,
                     reports=str(reports),
                     staging=str(own / "files"),
-                    data=job.data,
                     run=job.run.id if job.run else "",
                     transcripts=transcripts,
                 )
                 kernels.append(Kernel(own, render))
-                futures.append(pool.submit(kernels[-1].execute, job.notebook, job.parameters))
+                futures.append(pool.submit(kernels[-1].execute, job.notebook, job.parameters, job.data))
             for job, kernel, future in zip(jobs, kernels, futures, strict=True):
                 try:
                     _publish(job, future.result(), kernel, reports, transcripts)

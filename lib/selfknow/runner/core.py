@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from typing import Self
 
 from selfknow import providers
-from selfknow.errors import InputError
+from selfknow.errors import InputError, cannot_write
 from selfknow.providers.base import Request, Subject
 from selfknow.providers.chat import in_kernel
 from selfknow.records.store import Store
@@ -137,8 +137,7 @@ class Runner:
             except KeyboardInterrupt:
                 self._interrupt("Interrupted. Run again to resume.", retries.POLICY.grace)
             except OSError as error:
-                cause = error.strerror or type(error).__name__
-                self._interrupt(f"The data folder cannot be written: {cause}. Make room, then run again to resume.", 0)
+                self._interrupt(cannot_write(error, self.store.folder), 0)
         except KeyboardInterrupt:  # a second one, while stopping
             self._interrupt("Interrupted. Run again to resume.", 0)
         for request in requests:

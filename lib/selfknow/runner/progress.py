@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
 
 from selfknow.providers.chat import in_kernel
 
@@ -25,6 +26,7 @@ class Progress:
         self._began: float | None = None
         self._due = 0.0
         self._width_shown = 0
+        self._output: Any = None  # the bar in a notebook
         self._said: set[str] = set()
         self._lock = threading.RLock()
 
@@ -91,6 +93,9 @@ class Progress:
             bar_format=_FORMAT,
             postfix=self.status,
         )
+        if in_kernel():
+            self._show_in_notebook("" if final else line)
+            return
         text = line.ljust(self._width_shown)
         if self._in_place:
             text = "\r" + text
@@ -100,6 +105,16 @@ class Progress:
         else:
             _write(text + "\n")
             self._width_shown = 0
+
+    def _show_in_notebook(self, line: str) -> None:
+        """Redraws one output. It ends empty, so that a page made from the notebook has no bar."""
+        from IPython.display import DisplayHandle
+
+        if self._output is None:
+            self._output = DisplayHandle()
+            self._output.display({"text/plain": line}, raw=True)
+        else:
+            self._output.update({"text/plain": line}, raw=True)
 
 
 def option(name: str) -> str:

@@ -1,5 +1,6 @@
 """Runs studies in rounds. Each round builds prompts from the replies so far and sends them to the models."""
 
+import json
 import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -34,7 +35,10 @@ class Conductor:
         shard: Shard | None = None,
     ) -> None:
         self.studies, self.subjects, self.store = studies, subjects_of(specs), store
-        self.pilot, self.shard, self.writer = pilot and not shard, shard, Writer()
+        self.pilot, self.shard = pilot and not shard, shard
+        for study in studies:
+            study.check()
+        self.writers = {study: Writer(study.conditions) for study in studies}
 
     def stored(self, request: Request) -> ReplyRecord | None:
         """Returns the stored reply to a request, if there is one."""
@@ -60,6 +64,7 @@ class Conductor:
             parameters=parameters,
             settings=study.settings,
             rules=study.rules,
+            source=study.plan,
             shard=self.shard,
         )
 
@@ -135,14 +140,14 @@ class Conductor:
             for subject in subjects:
                 model = self.model(study, subject, pilot)
                 for name, design in study.designs.items():
-                    yield self._start(name, design, subject, model)
+                    yield self._start(study, name, design, subject, model)
                 # A smoke run and Miller's protocol give no verdict for the fitness check to void.
                 checked = study.preset != "smoke" and not study.follows_paper
                 if checked and (questions := controls.planned(study.rules.values(), study.seed)):
-                    yield self._start("controls", _only(questions), subject, model)
+                    yield self._start(study, "controls", _only(questions), subject, model)
 
-    def _start(self, name: str, design: Design, subject: Subject, model: Model) -> Progress:
-        progress = Progress(subject, model, design.rounds(model), self.writer, whole_rounds=design.adaptive)
+    def _start(self, study: Study, name: str, design: Design, subject: Subject, model: Model) -> Progress:
+        progress = Progress(subject, model, design.rounds(model), self.writers[study], whole_rounds=design.adaptive)
         if self.shard is None:
             return progress
         own, count = self.shard
@@ -163,7 +168,12 @@ def _only(calls: list[Call]) -> Design:
 
 def subjects_of(specs: str | Sequence[str]) -> list[Subject]:
     """Returns the subjects that one model spec, or a list of them, names. Each must have its own label."""
-    listed = [specs] if isinstance(specs, str) else specs
+    listed = specs
+    if isinstance(specs, str):
+        try:
+            listed = json.loads(specs) if specs.startswith("[") else [specs]  # papermill's -p gives a list as text
+        except ValueError as error:
+            raise InputError(f'Write a list of models as ["first", "second"], not {specs}.') from error
     if not isinstance(listed, Sequence) or not listed or not all(isinstance(spec, str) for spec in listed):
         raise InputError(f"Give one or more models, each as PROVIDER:NAME, not {specs!r}.")
     subjects: dict[str, Subject] = {}

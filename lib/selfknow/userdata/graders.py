@@ -43,8 +43,12 @@ def graded(study: Study, grader: Grader) -> Study:
         notes.append(f"{CAUTION}: the run stopped early, and {study.run.missing:,} of its calls have no reply.")
     # Two functions may share a name, so only runs with the same verdicts may share a report.
     verdicts = json.dumps([vars(problem) for problem in problems.values()], sort_keys=True)
-    given = study.given | {"notes": notes, "verdicts": hashlib.sha256(verdicts.encode()).hexdigest()[:12]}
-    again = Study(study.name, study.preset, task=study.task, seed=study.seed, **given)
+    given: dict[str, Any] = study.given | {
+        "notes": notes,
+        "verdicts": hashlib.sha256(verdicts.encode()).hexdigest()[:12],
+    }
+    presets = {study.preset: study.settings}
+    again = Study(study.name, study.preset, task=study.task, seed=study.seed, presets=presets, **given)
 
     @again.design
     def answered_calls(model: Model) -> Rounds:

@@ -27,12 +27,13 @@ def declare(commands: Any) -> None:
     report = add_command(commands, "report", "render again what was run, from stored replies alone")
     report.add_argument("notebooks", nargs="*", metavar="NOTEBOOK", help="only these (default: all that were run)")
     report.add_argument("--preset", help="only runs of this preset (default: the latest of each notebook)")
+    report.add_argument("--study", default="", metavar="NAME", help="only this study, as `selfknow status` names it")
     add_stored(report)
     add_rendering(report)
 
     status = add_command(commands, "status", "print each claim's verdict by model, from stored replies alone")
     status.add_argument("--json", action="store_true", help="print a list, with an object for each model and claim")
-    status.add_argument("--preset", help="only runs of this preset (default: the latest of each notebook)")
+    status.add_argument("--preset", help="only studies of this preset")
     add_stored(status)
     add_folder(status, "--reports", "reports/latest", "accepted as for other commands; status reads no report")
 

@@ -1,6 +1,5 @@
-"""`--dry-run`: prints what a run would ask and cost, and what it could detect. It asks and writes nothing."""
+"""Prints what a run would ask and cost, and what it could detect. It asks and writes nothing."""
 
-import argparse
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -13,26 +12,27 @@ from selfknow.claims.inquiry import NextLook
 from selfknow.plan.study import Study
 from selfknow.providers.base import Request
 from selfknow.runner import DEFAULT_BUDGET, estimate
+from selfknow.runner.progress import option
 from selfknow.runner.rounds import Conductor
 
 _DOLLARS = "${:,.2f}".format
 _PILOTS = "Sizes are fixed or stored ones. A live run first asks a pilot of a few dozen calls a search, not counted."
 
 
-def show(conductor: Conductor, arguments: argparse.Namespace) -> None:
+def show(conductor: Conductor, budget: float | None, batch: bool, prices: Sequence[str]) -> None:
     """Prints the plan of a fixed preset: each model's calls and cost, and each study's detectable effect."""
     planned = {study: conductor.rehearse([study]) for study in conductor.studies}
     requests = [request for listed in planned.values() for request in listed]
-    table = estimate(requests, conductor.store, arguments.batch, arguments.prices)
+    table = estimate(requests, conductor.store, batch, prices)
     if table.empty:
         print("There is nothing to ask.")
         return
     formats = {column: _DOLLARS for column in table if column.endswith("dollars")}
     print(table.to_string(index=False, formatters=formats, na_rep="unknown"))
-    if arguments.budget is None and table["dollars"].sum() > DEFAULT_BUDGET:
-        print(f"\nThis is more than the default budget of ${DEFAULT_BUDGET:.0f}: give --budget.")
-    elif arguments.budget is not None and table["dollars"].sum() > arguments.budget:
-        print(f"\nThis is more than the budget of {_DOLLARS(arguments.budget)}, so the run would stop early.")
+    if budget is None and table["dollars"].sum() > DEFAULT_BUDGET:
+        print(f"\nThis is more than the default budget of ${DEFAULT_BUDGET:.0f}: give {option('budget')}.")
+    elif budget is not None and table["dollars"].sum() > budget:
+        print(f"\nThis is more than the budget of {_DOLLARS(budget)}, so the run would stop early.")
     first_model = conductor.subjects[0]
     attempts = {
         study: [r for r in listed if r.subject == first_model and r.about["wants"] != "confidence"]
