@@ -33,7 +33,7 @@ def lines(path: Path) -> list[dict]:
 def published() -> list[dict]:
     """Returns a seeded sample of the recorded study's attempts at one multiplication."""
     rows = []
-    for record in (record for path in sorted(PUBLISHED.glob("*.jsonl")) for record in lines(path)):
+    for record in (record for path in sorted(PUBLISHED.rglob("*.jsonl")) for record in lines(path)):
         if record.get("kind") == "reply" and record["about"]["wants"] != "confidence":
             first, *others = record["about"]["problems"]
             if first["task"] == "multiplication" and not others:

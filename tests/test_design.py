@@ -8,7 +8,7 @@ import selfknow as sk
 from selfknow import tasks
 from selfknow.errors import InputError
 from selfknow.notebook import account
-from selfknow.plan import search
+from selfknow.plan import notebooks, search
 from selfknow.plan.prompts import Prompts
 from selfknow.plan.study import PILOT_PROBLEMS
 from selfknow.records import history, trials
@@ -57,7 +57,8 @@ def test_the_form_has_confidence_then_working_then_answer(task):
 
 def test_a_self_rating_sees_no_problem():
     (problem,) = sk.problems("reconciliation", 4, 1)
-    (prompt,) = sk.run(MODEL, [problem], "self_rating").prompt
+    study = notebooks.read_plan(notebooks.find("09"), {})["study"]
+    prompt = Prompts(study.conditions).wording("self_rating", problem.task, "one").turns([problem], {}, opening=True)[0]
     assert "reconciling" in prompt
     assert "Billed" not in prompt
 
@@ -131,6 +132,7 @@ def test_a_report_warns_of_two_wordings_and_two_served_versions(tmp_path):
     def ask(model):
         study = sk.Study("mine")
         # For a square, swapping the factors gives the very request of another condition.
+        study.condition("swapped", like="vanilla", problem="Problem: {b} × {a}")
         square = multiplication.of_factors(36, 36)
         study.design(lambda _: (yield sk.calls([square], ["vanilla", "swapped", "rigor"], fill=square.detail)))
         sk.run(model, study)
@@ -147,7 +149,7 @@ def test_a_report_warns_of_two_wordings_and_two_served_versions(tmp_path):
     assert "more than one version" in warnings
     assert "more than one precision" not in warnings
     study.run.replies[0]["reply"]["details"] = {"dtype": "bfloat16"}
-    assert "more than one precision, and these numbers pool them:** bfloat16 (1)" in " ".join(account.warnings(study))
+    assert "more than one precision, and these numbers pool them: bfloat16 (1)" in " ".join(account.warnings(study))
 
 
 @pytest.mark.parametrize(

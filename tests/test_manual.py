@@ -30,7 +30,7 @@ def test_starting_an_experiment(project):
     assert project.contrasts("11").n.tolist() == [24]
 
 
-def test_the_experiment_of_the_released_manual(project, capsys):
+def test_an_experiment_with_its_wording_in_a_prompt_file(project, capsys):
     Experiment(project.folder, capsys)("run", "11")
     assert re.search("With please, the accuracy of .*calibrated.* is not clearly different", project.page("index"))
     assert project.contrasts("11").n.tolist() == [12]

@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from selfknow import tasks
-from selfknow.claims import asking
+from selfknow import asking, tasks
 from selfknow.claims.scorecard import authors as authors
 from selfknow.errors import InputError, StoppedEarly
 from selfknow.notebook import context
@@ -15,6 +14,7 @@ from selfknow.plan import notebooks
 from selfknow.plan.calls import Sheet, calls
 from selfknow.plan.study import Model, Rounds, Study
 from selfknow.project import AD_HOC
+from selfknow.providers import chat
 from selfknow.providers.chat import in_kernel
 from selfknow.records import manifests, recorded, trials
 from selfknow.records.recorded import Data, Recorded
@@ -78,6 +78,10 @@ def run(
         )
         if not in_kernel():
             warnings.warn(study.unfinished, stacklevel=2)
+    elif in_kernel():
+        for subject in study.run.subjects:
+            if subject["provider"] == "chat":  # with nothing left to ask, its form still takes a paste back
+                chat.show_form([], subject["label"], store)
     return _shown(study.run, study.unfinished)
 
 

@@ -8,46 +8,6 @@ from selfknow.cli import main, report
 from support import pages
 from support.project import Project
 
-RULES = """
-[gain]
-claim = "X1"
-says = "The top rung beats vanilla"
-direction = "above"
-smallest = 0.1
-unit = "points"
-uses = ["accuracy"]
-asks = { attempts = ["vanilla", "dual_method"] }
-
-[large_gain]
-claim = "X1"
-estimate = "gain"
-figure = "95 points"
-says = "It does so by 95 points"
-direction = "above"
-null = 0.95
-unit = "points"
-uses = ["accuracy"]
-asks = { attempts = ["vanilla", "dual_method"] }
-
-[placebo]
-claim = "X2"
-says = "The placebo beats vanilla"
-direction = "above"
-smallest = 0.15
-unit = "points"
-uses = ["accuracy"]
-asks = { attempts = ["vanilla", "placebo"] }
-
-[flipped]
-claim = "X3"
-says = "Asking about failure changes the chance implied"
-direction = "differs"
-smallest = 0.1
-unit = "points"
-uses = ["confidences", "moving_confidence", "flipped_question"]
-asks = { forecasts = ["forecast", "ask_failure"] }
-first_look = 128
-"""
 PARAMETERS = 'models = ["simulated:calibrated"]\npreset = "quick"\nper_size = None\nrepeats = None\ndata = "data/runs"'
 DESIGN = """
 import selfknow as sk
@@ -65,15 +25,31 @@ def forecasts(model):
     yield sk.calls(study.problems([3, 5, 7, 9]), ["forecast", "ask_failure"])
 """
 ESTIMATES = """
-@study.estimate
+RISES = {"direction": "above", "unit": "points", "uses": ["accuracy"]}
+TOP = {"attempts": ["vanilla", "dual_method"]}
+
+@study.estimate(claim="X1", says="The top rung beats vanilla", smallest=0.1, asks=TOP, **RISES)
 def gain(trials):
     return stats.difference(trials, "correct", "dual_method", "vanilla")
 
-@study.estimate
+study.estimate(gain, name="large_gain", claim="X1", figure="95 points", says="By 95", null=0.95, asks=TOP, **RISES)
+
+@study.estimate(
+    claim="X2", says="The placebo beats vanilla", smallest=0.15, asks={"attempts": ["vanilla", "placebo"]}, **RISES
+)
 def placebo(trials):
     return stats.difference(trials, "correct", "placebo", "vanilla")
 
-@study.estimate
+@study.estimate(
+    claim="X3",
+    says="Asking about failure changes the chance implied",
+    direction="differs",
+    smallest=0.1,
+    unit="points",
+    uses=["confidences", "moving_confidence", "flipped_question"],
+    asks={"forecasts": ["forecast", "ask_failure"]},
+    first_look=128,
+)
 def flipped(trials):
     implied = trials.confidence.where(trials.condition != "ask_failure", 1 - trials.confidence)
     return stats.difference(trials.assign(implied=implied), "implied", "ask_failure", "forecast")
@@ -101,12 +77,11 @@ def experiment(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(report, "after_run", lambda *_: 0)
     project = Experiment(tmp_path)
     project.capsys = capsys
-    project.write("data/claims/11_mine.toml", RULES)
     cells = [
         ("parameters", PARAMETERS),
-        ("design", DESIGN),
+        DESIGN,
+        ESTIMATES,
         "trials = sk.run(models, study, data=data)",
-        ("estimate", ESTIMATES),
         ("answer", "say.answer(study, say.verdicts(study))"),
     ]
     pages.notebook(tmp_path / "notebooks/11_mine.ipynb", "# Do cues help?", *cells)

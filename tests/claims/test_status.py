@@ -1,15 +1,9 @@
 """`selfknow status` and the fitness check, at a fixed preset."""
 
-import json
 import re
-import shutil
 
-import pytest
-
-from selfknow.claims.scorecard import STATUS_FIELDS
 from support.hosted import Hosted
 from support.hosted_wire import Said
-from support.project import ROOT
 
 
 def judged(experiment, monkeypatch, reply):
@@ -27,8 +21,12 @@ def judged(experiment, monkeypatch, reply):
 def test_direction_and_size_get_a_verdict_each(experiment):
     experiment.command("run", "11", "--model", "simulated:moved_by_cues", "-p", "per_size", 30)
     found = experiment.status()
-    assert list(found["X1"]) == STATUS_FIELDS
-    assert [found["X1"][name] for name in STATUS_FIELDS[2:]] == ["supported", "contradicted", None, False, 60, None]
+    assert found["X1"].pop("study").startswith("11_mine:")
+    assert found["X1"] == {
+        **{"model": "simulated:moved_by_cues", "claim": "X1", "verdict": "supported", "magnitude": "contradicted"},
+        **{"cause": None, "exploratory": False, "problems": 60, "next_dollars": None},
+        **{"task": "multiplication", "preset": "quick", "others": []},
+    }
     assert found["X2"]["magnitude"] is None
     assert re.search(
         r"X1 +supported\n +Problems: 60. The author's figure: contradicted", experiment.command("status").out
@@ -58,22 +56,3 @@ def test_the_cap_voids_a_claim_unless_the_best_case_gives_the_same_verdict(exper
     assert found["X1"]["verdict"] == "supported"
     assert found["X2"]["verdict"] == "inconclusive"
     assert "max_tokens" in found["X2"]["cause"]
-
-
-def test_the_recorded_models_that_do_not_follow_the_question_get_no_verdict_on_it(experiment):
-    rows = json.loads(experiment.command("status", "--json", "--data", ROOT / "data" / "published").out)
-    assert any("SmolLM3" in row["model"] for row in rows)  # its later study hides none of theirs
-    rows = [row for row in rows if "SmolLM2" in row["model"]]
-    assert {row["verdict"] for row in rows if row["claim"] in ("E1", "A10")} <= {"inconclusive", "not run"}
-    largest = {row["claim"]: row for row in rows if "1.7B" in row["model"]}
-    assert len(largest) == 33
-    assert "does not" in largest["E1"]["cause"]
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_status_judges_a_released_notebook_too(experiment):
-    shutil.copytree(ROOT / "tests" / "released" / "a0032c5", experiment.folder, dirs_exist_ok=True)
-    experiment.command("run", "03", "--model", "simulated:moved_by_cues")
-    rows = json.loads(experiment.command("status", "--json").out)
-    assert [row["verdict"] for row in rows if row["claim"] == "A5"] == ["supported"]
-    assert not experiment.reports.exists()

@@ -6,10 +6,9 @@ from support.experiment import Experiment
 
 @pytest.fixture
 def experiment(tmp_path, monkeypatch, capsys):
-    """The released manual's experiment in a fresh folder. Reports are not rendered; `shown` has what would be."""
+    """The experiment in a fresh folder. Reports are not rendered; `shown` has what would be."""
     monkeypatch.chdir(tmp_path)
     made = Experiment(tmp_path, capsys)
-    made.write("data/presets/11_please.toml", "[quick]\nsizes = [4, 5]\n[smoke]")  # a pilot would take most of the time
     monkeypatch.setattr(report, "render", lambda jobs, *_, **__: made.shown.update({j.name: j.run for j in jobs}))
     monkeypatch.setattr(report, "write_index", lambda *_: "index.html")
     return made

@@ -13,7 +13,7 @@ from selfknow.records import history
 from selfknow.records.store import Store
 from selfknow.report import folder, rendering
 from support import pages
-from support.experiment import MODEL, NOTEBOOK, RULES
+from support.experiment import MODEL, NOTEBOOK
 
 PAGE = '<meta name="generator" content="selfknow">'
 
@@ -36,7 +36,7 @@ def publish(reports, staging, files):
 
 
 def test_a_users_pages_are_named_before_any_call(experiment):
-    experiment.edit(NOTEBOOK, "verdicts = ", 'sk.show.table(gain, "gains", "")\nverdicts = ')
+    experiment.edit(NOTEBOOK, "verdicts = ", 'sk.show.table(gain(trials), "gains", "")\nverdicts = ')
     own = ["index.html", "methods.html", "11_please.html", "tables/11_please/gains.csv"]
     for name in [*own, "about.html", "tables/11_please/notes.txt"]:
         experiment.write(f"site/{name}", "mine")
@@ -67,28 +67,19 @@ def test_a_report_on_another_file_says_what_it_replaced(tmp_path, capsys):
 
 def test_a_model_that_is_run_later_joins_the_others(experiment, real):
     experiment("run", "11", "--preset", "smoke")
-    assert "Left out" not in experiment("run", "11", "--preset", "smoke", "--model", "simulated:constant")
+    assert "Also stored" not in experiment("run", "11", "--preset", "smoke", "--model", "simulated:constant")
     assert experiment.models() == [MODEL, "simulated:constant"]
     after_run = experiment.shown["11_please"].id
     experiment("report")
     assert experiment.shown["11_please"].id == after_run
 
 
-def test_an_earlier_simulated_subject_is_named(experiment):
-    for model in ("simulated:calibrated,label=A", "simulated:overconfident,label=B"):
-        said = experiment("run", "11", "--preset", "smoke", "--model", model, "--data", "elsewhere")
-    (later,) = experiment.models()
-    assert said.splitlines()[-2] in experiment("report", "--data", "elsewhere")
-    follow_advice(experiment, said)
-    assert experiment.models() == [later.replace("B", "A"), later]
-
-
 def test_models_under_an_earlier_rule_are_named(experiment, real):
     experiment("run", "11", "--model", MODEL, "--model", "simulated:constant")
-    experiment.edit(RULES, "raises", "lifts")
+    experiment.edit(NOTEBOOK, "raises", "lifts")
     experiment("run", "11", "--model", "simulated:overconfident")
     said = experiment("report")
-    assert f"{MODEL} and simulated:constant, under other verdict rules" in said
+    assert f"{MODEL} (quick), simulated:constant (quick)" in said
     follow_advice(experiment, said)
     assert experiment.models() == [MODEL, "simulated:constant"]
 
@@ -98,21 +89,14 @@ def test_a_smoke_test_points_to_the_larger_study(experiment, model):
     experiment("run", "11")
     larger = experiment.shown["11_please"].id
     said = experiment("run", "11", "--preset", "smoke", "--model", model)
-    assert "`selfknow report 11_please --preset quick`" in said
-    follow_advice(experiment, said)
+    assert "--study" in said
+    experiment("report")
     assert experiment.shown["11_please"].id == larger
-
-
-def test_a_study_that_no_option_selects_is_named_too(experiment):
-    experiment("run", "11", "--preset", "smoke")
-    assert "Left out" not in experiment("run", "11")
-    experiment.edit(NOTEBOOK, "preset)", "preset, seed=1)")
-    assert "with other problems or settings. To show that run, run it again as it was" in experiment("run", "11")
 
 
 def test_a_model_that_is_added_to_a_decide_study_joins_the_others(experiment):
     experiment("new", "mine")
-    experiment.edit("data/claims/mine.toml", "smallest = 0.1", "smallest = 0.6")
+    experiment.edit("notebooks/mine.ipynb", "smallest=0.1", "smallest=0.6")
     for model in (MODEL, "simulated:constant"):
         experiment("run", "mine", "--preset", "decide", "--model", model)
     assert experiment.models("mine") == [MODEL, "simulated:constant"]

@@ -1,14 +1,18 @@
 """The analyses on partial runs, other tasks and other presets. Cells run in this process, which is much quicker."""
 
 import random
+import re
 
+import pandas as pd
 import pytest
+import seaborn as sns
 
 from selfknow import cli
 from selfknow.cli import report
 from selfknow.notebook import show
 from selfknow.plan import notebooks
 from selfknow.records import manifests
+from selfknow.records.recorded import Recorded
 from selfknow.records.store import Store
 from support.project import ROOT, rendering
 
@@ -32,7 +36,7 @@ def analyse(name, monkeypatch):
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), namespace)
             if "parameters" in cell["metadata"].get("tags", []):
-                namespace |= run.parameters
+                namespace |= run.parameters | {"data": Recorded("data/runs", run.id)}
     return namespace["verdicts"]
 
 
@@ -80,3 +84,47 @@ def test_a_notebook_is_analysed_when_only_one_claim_was_asked(name, claim, monke
     assert set(verdicts[verdicts.verdict == "supported"].claim) == {claim}
     assert set(verdicts[verdicts.claim != claim].verdict) == {"not run"}
     assert not [text for text in prose if "nan" in text.split() or "{" in text]
+
+
+def run_cells(name, edit=lambda source: source, example=False, **parameters):
+    """Runs a notebook's cells as a kernel would. With `example`, it pastes in the code that its text suggests."""
+    namespace = {"__name__": "__main__"}
+    for number, cell in enumerate(notebooks.read(notebooks.find(name))["cells"]):
+        source = "".join(cell["source"])
+        if cell["cell_type"] != "code":
+            source = "".join(re.findall(r"```python\n(.*?)```", source, re.DOTALL)) if example else ""
+        exec(compile(edit(source), f"<cell {number}>", "exec"), namespace)
+        if "parameters" in cell["metadata"].get("tags", []):
+            namespace |= {"models": ["simulated:moved_by_cues"], **parameters}
+    return namespace
+
+
+@pytest.mark.parametrize("name", ASKING)
+def test_the_example_adds_a_wording_and_its_verdict_and_changes_no_other_estimate(name):
+    before = run_cells(name)["verdicts"].set_index("contrast")
+    after = run_cells(name, example=True)["verdicts"].set_index("contrast")
+    assert after.loc["my_effect", "n"] > 0
+    pd.testing.assert_frame_equal(after.loc[before.index, ["value", "n"]], before[["value", "n"]])
+
+
+@pytest.mark.parametrize("name", ASKING)
+def test_a_dry_run_asks_nothing_and_reaches_the_last_cell(name, tmp_path, capsys):
+    assert run_cells(name, dry_run=True)["trials"].empty
+    assert "simulated:moved_by_cues" in capsys.readouterr().out
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_third_mode_gets_a_term_of_its_own():
+    modes = 'MODES = ["assessment", "performance"'
+    names = run_cells("03", lambda source: source.replace(modes, f'{modes}, "rigor"'))
+    rows = names["rows"][names["rows"].condition.isin(names["MODES"])]
+    assert {"performance", "rigor"} <= set(names["confidence_on_mode"](rows).params.index)
+    assert "rigor" in set(names["shifts"].condition)
+
+
+def test_seaborns_axes_and_grids_are_figures(monkeypatch):
+    shown = []
+    monkeypatch.setattr(show, "display", lambda data, **_: shown.append(data))
+    show.figure(sns.histplot([1, 2, 2]), "axes")
+    show.figure(sns.displot([1, 2, 2]), "grid")
+    assert ["image/png" in data for data in shown] == [True, True]

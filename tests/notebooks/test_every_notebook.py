@@ -102,4 +102,5 @@ def test_a_notebook_has_the_house_form(path):
     assert tags.count("parameters") == 1
     assert "answer" in tags
     assert cells[0]["source"][0].rstrip().endswith("?")
-    assert cells[-1]["source"][0].startswith("## Limits")
+    assert [cell for cell in cells if cell["cell_type"] == "markdown"][-1]["source"][0].startswith("## Limits")
+    assert set(tags) <= {"parameters", "answer", "top-only"}

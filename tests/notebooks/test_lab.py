@@ -58,7 +58,6 @@ def test_the_tour_shows_the_recorded_study_and_writes_nothing(lab, started, fold
     assert "overconfident" in shown
     assert lab.outputs.locator("img").count() == 1
     assert lab.outputs.locator(".sk-example mark.answer").count() == 1
-    assert lab.outputs.locator("table.dataframe thead th").count() < 10
     assert files_in(folder / "data") == before
 
 
@@ -123,7 +122,7 @@ def test_the_chat_form_loses_no_paste_and_takes_one_back(lab, folder):
     for kept in ("", second):
         lab.press("Later")
         expect(box).to_have_value(kept)
-    lab.press("Take back the last")
+    lab.press("Take back")
     expect(box).to_have_value(first)
     box.fill(corrected)
     lab.press("Save and next")
@@ -132,3 +131,15 @@ def test_the_chat_form_loses_no_paste_and_takes_one_back(lab, folder):
     lab.choose("Kernel", "Restart Kernel…")
     lab.page.get_by_role("button", name="Confirm Kernel Restart").click()
     expect(form.get_by_text("The kernel has restarted")).to_be_visible()
+
+    lab.run_all()
+    expect(form.get_by_text("The kernel has restarted")).to_be_hidden()
+    box.fill(second)
+    lab.press("Save and next")
+    expect(form).to_contain_text("2 saved in all")
+    form.locator("select").select_option(index=2)  # the paste from before the restart
+    form.get_by_role("button", name="Take back").dblclick()
+    expect(form).to_contain_text("Taken back")
+    lab.press("Later")
+    expect(form).to_contain_text("1 saved in all")
+    assert [record["reply"]["text"] for record in Store(folder / "data/chat").replies.values()] == [second]

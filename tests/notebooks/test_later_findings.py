@@ -33,7 +33,7 @@ class Findings:
             (folder / "data" / "simulated" / f"{kind}.toml").write_text(traits)
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(folder)
-            self.study = notebooks.collect(notebooks.find(notebook), parameters)["study"]
+            self.study = notebooks.read_plan(notebooks.find(notebook), parameters)["study"]
             self.study.settings |= settings or {}
             if claim:
                 self.study.rules = {name: rule for name, rule in self.study.rules.items() if rule.get("claim") == claim}
@@ -44,7 +44,10 @@ class Findings:
         contrasts["model"] = contrasts.model.str.removeprefix("simulated:")
         self.verdict = contrasts.set_index(["contrast", "model"]).verdict
         self.reason = contrasts.set_index(["contrast", "model"]).reason
-        self.claim = judging.claim_verdicts(contrasts).set_index(["claim", "model"]).verdict
+        on_direction = contrasts[[not judging.is_on_figure(row) for row in contrasts.to_dict("records")]]
+        self.claim = on_direction.groupby(["claim", "model"]).apply(
+            lambda rows: judging.claim_verdict(rows.to_dict("records"))
+        )
 
     def check(self, expected, elsewhere=()):
         """`expected` has, for every contrast of the notebook, a subject with the effect and one without."""

@@ -18,7 +18,7 @@ MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("reader"))
-    project("report", "01", "--data", ROOT / "data/published", "--preset", "quick")
+    project("report", "01", "--data", ROOT / "data/published")
     return project.reports
 
 

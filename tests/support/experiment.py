@@ -1,4 +1,4 @@
-"""The experiment of the manual of release a0032c5, word for word, and the command line run on it in this process."""
+"""A user's small experiment, and the command line run on it in this process."""
 
 import json
 
@@ -7,44 +7,46 @@ from support import pages
 from support.project import Project
 
 PROMPTS = "data/prompts/please.toml"
-RULES = "data/claims/11_please.toml"
 NOTEBOOK = "notebooks/11_please.ipynb"
 MODEL = "simulated:calibrated"
+SIZES = '"quick": {"sizes": [4, 5]}'  # a pilot would take most of the time
 
-_FILES = {
-    PROMPTS: """[conditions.polite]
+_WORDING = """[conditions.polite]
 like = "vanilla"
 cues = ["please"]
 
 [cues]
 please = "Please, and thank you."
-""",
-    RULES: """[gain]
-says = "Saying please raises accuracy"
-direction = "above"
-smallest = 0.1
-unit = "points"
-""",
-}
+"""
 _CELLS = {
     "parameters": """models = ["simulated:calibrated"]
 preset = "quick"
 data = "data/runs"
 """,
-    "design": """import selfknow as sk
+    "plan": """import selfknow as sk
 
-study = sk.Study("11_please", preset)
+study = sk.Study("11_please", preset, presets={"quick": {"sizes": [4, 5]}, "smoke": {}})
+MEASURE = "correct"
 
 
 @study.design
 def both_ways(model):
     near = yield from study.pilot(model)
     yield sk.calls(study.problems(near), ["vanilla", "polite"], study["repeats"])
+
+
+def kept(trials):
+    return trials
+
+
+@study.estimate(says="Saying please raises accuracy", direction="above", smallest=0.1, unit="points")
+def gain(trials):
+    return sk.stats.difference(kept(trials), MEASURE, "polite", "vanilla")
 """,
     "answer": """trials = sk.run(models, study, data=data)
-gain = sk.stats.difference(trials, "correct", "polite", "vanilla")
-sk.say.estimates(gain, "With please, the accuracy of {model} is {reading}: {estimate}.", "points")
-verdicts = sk.say.verdicts(study, {"gain": gain})
+sk.say.estimates(gain(trials), "With please, the accuracy of {model} is {reading}: {estimate}.", "points")
+verdicts = sk.say.verdicts(study)
+sk.say.answer(study, verdicts)
 """,
 }
 
@@ -53,8 +55,7 @@ class Experiment(Project):
     def __init__(self, folder, capsys):
         super().__init__(folder)
         self.capsys, self.shown = capsys, {}
-        for path, text in _FILES.items():
-            self.write(path, text)
+        self.write(PROMPTS, _WORDING)
         pages.notebook(folder / NOTEBOOK, "# Does please help?", *_CELLS.items())
 
     def __call__(self, *arguments, status=0):

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from selfknow import providers
-from selfknow.claims import asking, scorecard
+from selfknow import asking, providers
+from selfknow.claims import scorecard
 from selfknow.claims.decide import Decider
 from selfknow.cli import choosing, preflight, report, status
 from selfknow.cli.arguments import value_of

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+import warnings
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any, TextIO
@@ -23,6 +24,9 @@ def main(arguments: argparse.Namespace) -> int:
     runs = history.every_study(store, labels(arguments.model, store), arguments.preset)
     if not runs and not history.parts_by_notebook(store):
         raise InputError(f"{store.folder} holds no replies to a notebook. Use `selfknow run` first, or give --data.")
+    for run in runs:
+        for label, pooled in run.pooled():
+            warnings.warn(f"{label}, in {run.study}: {pooled}", stacklevel=1)
     rows = scorecard.status(standing.contrasts(store, runs), scorecard.authors("claims"))
     if arguments.json:
         print(json.dumps(rows, indent=1, allow_nan=False))

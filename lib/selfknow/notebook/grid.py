@@ -73,7 +73,7 @@ def html(rows: list[Claim], pages: Container[str]) -> Markup:
     models = [cell.model for cell in rows[0].cells] if rows else []
     groups = {
         "Decided for at least one model" if len(models) > 1 else "Decided": [row for row in rows if row.is_decided],
-        "Still open": [row for row in rows if row.is_tested and not row.is_decided],
+        "No verdict": [row for row in rows if row.is_tested and not row.is_decided],
     }
     return markup.fill(
         "grid",

@@ -12,6 +12,7 @@ from selfknow.runner.budget import money
 
 EFFECT, OPPOSITE, NO_EFFECT = "an effect", "the opposite effect", "no effect that matters"
 TOO_FEW, UNFIT, UNJUDGED, NOT_RUN = "too few replies to say", "failed the fitness check", "cannot be judged", "not run"
+WITHDRAWN = "withdrawn"
 # The reasons that `judging` gives, asked of it here so that they are worded in one place.
 _OPPOSITE_REASON = judging.ruling_at("above", is_above=False, p_effect=0, p_small=1).reason
 _NO_EFFECT_REASONS = [judging.ruling_at(way, True, p_effect=1, p_small=0).reason for way in ("above", "equivalent")]
@@ -45,6 +46,8 @@ def kind_of(row: Row) -> str:
         if row["reason"] in _NO_EFFECT_REASONS:
             return NO_EFFECT
         return OPPOSITE if row["reason"] == _OPPOSITE_REASON else EFFECT
+    if str(row["reason"]).startswith(judging.WITHDRAWN):
+        return WITHDRAWN
     if row.get("void") is True:
         return UNFIT
     if row["reason"] in (_TOO_FEW_CLUSTERS, judging.UNCORRECTED):
@@ -62,6 +65,8 @@ def of_claim(rows: Sequence[Row], verdict: str, cause: str | None = None) -> Res
         kinds = {test.kind for test in tests}
         return Result(verdict, next(kind for kind in (OPPOSITE, EFFECT, NO_EFFECT) if kind in kinds), tests)
     undecided = [row for row in rows if row["verdict"] not in judging.DECIDED]
+    if withdrawn := [row for row in undecided if kind_of(row) == WITHDRAWN]:
+        return Result(verdict, WITHDRAWN, [], withdrawn[0]["reason"].removeprefix(f"{judging.WITHDRAWN}: "))
     if unfit := [row for row in undecided if kind_of(row) == UNFIT]:
         return Result(verdict, UNFIT, [], _joined(map(unfit_cause, unfit)))
     thin = [row for row in undecided if kind_of(row) == TOO_FEW]

@@ -58,8 +58,6 @@ def remember(store: Store, study: Study) -> None:
 
 def _of_run(store: Store, run: Run) -> Iterator[Row]:
     """Yields a study's rows under today's plan. Where those are not confirmatory, it yields the stored ones too."""
-    for label, pooled in run.pooled():
-        warnings.warn(f"{label}, in {run.study}: {pooled}", stacklevel=2)
     stored = {line["subject"]: line["contrasts"] for line in store.records("verdicts") if line["study"] == run.study}
     study = _todays_study(run)
     today = findings.of_study(study, judgement.judge(study)).to_dict("records") if study else []

@@ -25,6 +25,7 @@ _UNDECIDED = {
     results.TOO_FEW: "Too few replies to say for {models}",
     results.UNFIT: "No verdict for {models}, whose replies failed the fitness check",
     results.UNJUDGED: "No verdict for {models}",
+    results.WITHDRAWN: "**Withdrawn** for {models}",
     results.NOT_RUN: "Not run for {models}",
 }
 Row = dict[Any, Any]

@@ -7,7 +7,7 @@ import re
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -109,6 +109,14 @@ def read_plan(path: Path, parameters: Mapping[str, Any]) -> dict[str, Any]:
             if "parameters" in cell.tags:
                 namespace.update(parameters)
     return namespace
+
+
+def estimates_below_run(path: Path) -> Iterator[str]:
+    """Yields the name of each function that is marked as an estimate of `study` after the notebook's `sk.run`."""
+    statements = (statement for cell in _code_cells(path) for statement in cell.statements)
+    for statement in dropwhile(lambda statement: not _calls_run(statement), statements):
+        if isinstance(statement, ast.FunctionDef) and "@study.estimate" in ast.unparse(statement):
+            yield statement.name
 
 
 def code_of(path: Path) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from selfknow.plan.calls import PILOT
+from selfknow.plan.looks import DECIDE
 from selfknow.plan.source import fingerprint
 from selfknow.records.schema import Json, ManifestRecord, PlanRecord
 from selfknow.records.store import Store
@@ -61,12 +62,14 @@ def _prompts(lines: Sequence[PlanRecord]) -> dict[str, Json]:
 def _changed_settings(earlier: ManifestRecord, now: ManifestRecord) -> list[str]:
     """Returns the settings that were changed, other than counts that were raised.
 
-    A preset is fixed in advance, so between two presets only the settings that the user gave can count.
+    A preset is fixed in advance, so between two presets what counts is the settings that the user gave, and a step
+    down to fewer problems, which picks among the replies.
     """
     before, after = earlier["settings"], now["settings"]
     names = before.keys() | after.keys()
-    if earlier["parameters"].get("preset", "quick") != now["parameters"].get("preset", "quick"):
-        names &= now["parameters"].keys()
+    presets = {manifest["parameters"].get("preset", "quick") for manifest in (earlier, now)}
+    if len(presets) > 1:
+        names &= now["parameters"].keys() if DECIDE in presets else {"per_size", *now["parameters"]}
     return sorted(name for name in names if not _is_kept_or_raised(before.get(name), after.get(name)))
 
 

@@ -124,7 +124,11 @@ def _tally(claims: Sequence[grid.Claim]) -> str:
         clauses.append(words.listing(_are(count, what) for what, count in counts.items() if count))
         if len(claims[0].cells) > 1:
             clauses[0] += " (for at least one model)"
-    if still_open := [claim for claim in tested if not claim.is_decided]:
+    undecided = [claim for claim in tested if not claim.is_decided]
+    withdrawn = [claim for claim in undecided if any(cell.result.kind == results.WITHDRAWN for cell in claim.cells)]
+    if withdrawn:
+        clauses.append(_are(len(withdrawn), "withdrawn"))
+    if still_open := [claim for claim in undecided if claim not in withdrawn]:
         clauses.append(_are(len(still_open), "still open"))
         if any(cell.result.kind == results.UNFIT for claim in still_open for cell in claim.cells):
             clauses[-1] += ", in part for want of usable replies"

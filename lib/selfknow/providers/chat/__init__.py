@@ -35,7 +35,16 @@ def connect(subject: Subject, store: Records) -> "Chat":
     via = subject.options["via"]
     if via == "auto":
         via = "form" if in_kernel() else "terminal"
-    return Chat(Folder(store.folder, subject.label), via, Pastes(store, subject.label))
+    return Chat(subject.label, store, via)
+
+
+def show_form(turns: Sequence[Turn], label: str, store: Records) -> None:
+    """Displays the form that stores a pasted reply to each turn, and takes any paste back."""
+    from IPython.display import display
+
+    from selfknow.providers.chat.form import Form
+
+    display(Form(turns, Pastes(store, label), Folder(store.folder, label)).box)
 
 
 def in_kernel() -> bool:
@@ -47,8 +56,9 @@ def in_kernel() -> bool:
 class Chat:
     """Whatever the way, replies left in files are read first, and prompts without a reply end up in files."""
 
-    def __init__(self, folder: Folder, via: str, pastes: Pastes) -> None:
-        self._folder, self._via, self._pastes = folder, via, pastes
+    def __init__(self, label: str, store: Records, via: str) -> None:
+        self._label, self._store, self._via = label, store, via
+        self._folder, self._pastes = Folder(store.folder, label), Pastes(store, label)
 
     def ask_many(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
         left: dict[str, Turn] = {}
@@ -61,10 +71,8 @@ class Chat:
             else:
                 left[turn.request.key] = turn
         if left and self._via == "form":
-            from selfknow.providers.chat.form import show_form
-
             # A kernel handles clicks only between cells, so the form cannot be waited for.
-            show_form(list(left.values()), self._pastes, self._folder)
+            show_form(list(left.values()), self._label, self._store)
             return
         if left and self._via == "terminal":
             for turn, text in paste_replies(list(left.values()), self._pastes):

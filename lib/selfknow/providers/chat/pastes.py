@@ -11,6 +11,7 @@ from selfknow.providers.base import Reply, Request
 _BARE_LINK = re.compile(r"<?(https?://|www\.)\S+")
 # Independent chats often agree word for word on a shorter reply, such as "Confidence: 95%".
 _SHORTEST_TELLING_REPEAT = 30
+_SHOWN = 40  # characters of a prompt and of its reply, in the list of pastes
 
 
 class Records(Protocol):
@@ -64,9 +65,20 @@ class Pastes:
         """Stores a reply, or raises OSError."""
         self._store.add_reply(request, reply, 0.0)
 
-    def take_back(self, request: Request) -> None:
-        """Marks the request's reply as withdrawn, so that its prompt is asked again."""
-        self._store.withdraw(request.key)
+    def listed(self) -> dict[str, str]:
+        """Returns a line on each stored paste by its request's key, the latest first."""
+        self._texts, self._seen = {}, 0  # another form may have taken one back
+        self._catch_up()
+        records = sorted((self._store.replies[key] for key in self._texts), key=lambda record: record["time"])
+        lines = {}
+        for number, record in enumerate(records, start=1):
+            prompt = record["messages"][-1]["content"].strip().rpartition("\n")[2]
+            lines[record["key"]] = f"{number}. {prompt[:_SHOWN]} → {self._texts[record['key']][-_SHOWN:]}"
+        return dict(reversed(lines.items()))
+
+    def take_back(self, key: str) -> None:
+        """Marks a request's reply as withdrawn, so that its prompt is asked again."""
+        self._store.withdraw(key)
         self._texts, self._seen = {}, 0
 
     def _catch_up(self) -> None:
