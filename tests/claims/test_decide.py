@@ -148,11 +148,9 @@ def test_nothing_is_spent_on_a_claim_that_the_controls_make_void(experiment):
 
 
 def test_a_notebook_in_a_kernel_and_its_report_give_the_verdicts_of_status(experiment):
-    space = notebooks.collect(notebooks.find("11"), {"preset": "decide"})
+    space = notebooks.read_plan(notebooks.find("11"), {"preset": "decide"})
     study = space["study"]
-    registered, study.estimates = study.estimates, {}  # its later cells have not run yet
     sk.run(MODEL, study)
-    study.estimates = registered
     judged = judgement.judge(study).set_index("contrast")
     experiment("report")
     assert experiment.contrasts("11").verdict.droplevel("model").to_dict() == judged.verdict.to_dict()
@@ -190,7 +188,7 @@ def test_claims_between_models_use_the_stored_looks_of_models_that_are_not_named
 
 def test_a_look_between_models_waits_for_the_second_models_half(experiment):
     experiment.command("run", "--claim", "A10", "--model", "simulated:miller", "--model", "simulated:barkan")
-    study = notebooks.collect(notebooks.find("04"), {"preset": "decide"})["study"]
+    study = notebooks.read_plan(notebooks.find("04"), {"preset": "decide"})["study"]
     judge = judgement.LookJudge(study)
     for look in history.latest(Store(experiment.data))[study.name].looks:
         if look.subject == "simulated:miller":
@@ -199,10 +197,10 @@ def test_a_look_between_models_waits_for_the_second_models_half(experiment):
 
 
 def test_a_claim_that_one_notebooks_controls_make_void_costs_nothing_in_another(experiment):
-    rules = (experiment.folder / "data/claims/11_mine.toml").read_text()
-    experiment.write("data/claims/12_more.toml", rules.replace('"X2"', '"X3"').split("[flipped]")[0])
     notebook = (experiment.folder / "notebooks/11_mine.ipynb").read_text()
-    experiment.write("notebooks/12_more.ipynb", notebook.replace("11_mine", "12_more"))
+    experiment.write(
+        "notebooks/12_more.ipynb", notebook.replace("11_mine", "12_more").replace("X3", "X4").replace("X2", "X3")
+    )
     experiment.command("run", "--claim", "X3", "--model", "simulated:constant")
     assert "confidence does not fall" in experiment.status()["X3"]["cause"]
     assert not asked(experiment.data)
@@ -210,11 +208,11 @@ def test_a_claim_that_one_notebooks_controls_make_void_costs_nothing_in_another(
 
 def test_a_time_limit_pauses_a_claim_and_more_time_goes_on(experiment, monkeypatch):
     run = ("run", "--claim", "X2", *PRICED, "--budget", 100)
-    assert "Run again with more --minutes" in experiment.command(*run, "--minutes", 0, status=3).err
+    assert "through --minutes" in experiment.command(*run, "--minutes", 0, status=3).err
     assert not asked(experiment.data)
     with monkeypatch.context() as slow:  # the first look seems to have taken an hour
         slow.setattr(Runner, "seconds_spent", lambda *_: 3600.0)
-        assert "Run again with more --minutes" in experiment.command(*run, "--minutes", 30, status=3).err
+        assert "through --minutes" in experiment.command(*run, "--minutes", 30, status=3).err
     paused = experiment.status()["X2"]
     assert (paused["verdict"], paused["problems"]) == ("inconclusive", 16)
 

@@ -95,6 +95,7 @@ def test_the_scorecard_wants_every_notebook_of_a_claim_and_names_a_replication()
     def card(model, *notebooks):
         row = {"model": model, "claim": "X1", "says": "", "estimate": "", "n": 9, "sample": "9", "verdict": "supported"}
         contrasts = pd.DataFrame(row | {"task": "multiplication", "standing": "", "notebook": notebooks})
+        contrasts = contrasts.assign(home=contrasts.notebook.str[:2], study="", preset="", others=None)
         claims = pd.DataFrame([{"id": "X1", "figure": "", "models": "opus-4-5", "notebooks": "07 09"}])
         return scorecard.scorecard(contrasts, claims).loc[0, ["verdict", "standing"]].tolist()
 
@@ -103,7 +104,8 @@ def test_the_scorecard_wants_every_notebook_of_a_claim_and_names_a_replication()
 
 
 def test_a_contrast_that_was_not_run_is_given_as_a_part_of_its_claim():
-    row = {"model": "m", "claim": "X1", "notebook": "01_a"}
+    row = {"model": "m", "claim": "X1", "notebook": "01_a", "home": "01"}
+    row |= dict.fromkeys(["study", "task", "preset", "others"])
     waiting = row | {"verdict": "not run", "reason": "no look has been asked yet"}
     wide = row | {"verdict": "inconclusive", "reason": "the interval is too wide"}
     claims = pd.DataFrame([{"id": "X1", "notebooks": "01"}])

@@ -114,16 +114,17 @@ def test_a_conversation_resumes_at_its_next_turn(project):
 def test_report_marks_an_amended_contrast_and_rebuilds_the_same_files_after_a_prompt_is_edited(project):
     ask = ["run", "03", "--shard", "1/1", "-p", "per_size", "12", "--model", "simulated:moved_by_cues"]
     project(*ask)
-    rules = (ROOT / "data/claims/03_assessment_vs_performance.toml").read_text(encoding="utf-8")
-    amended = rules.replace("[mode_difference]", f"[mode_difference]\namended = {datetime.now(UTC).isoformat()}")
-    project.write("data/claims/03_assessment_vs_performance.toml", amended)
+    notebook = (ROOT / "notebooks/03_assessment_vs_performance.ipynb").read_text(encoding="utf-8")
+    says, now = 'says=\\"Confidence is higher in performance mode', datetime.now(UTC).isoformat()
+    amended = notebook.replace(says, f"amended=pd.Timestamp('{now}').to_pydatetime(), {says}")
+    project.write("notebooks/03_assessment_vs_performance.ipynb", amended)
     project(*ask, *SIMULATED)
     project("report")
     assert project.contrasts("03").query("exploratory").index.tolist() == [
         ("mode_difference", "simulated:moved_by_cues")  # and not the model that was first asked after the amendment
     ]
     assert "Supported (exploratory)</strong> for simulated:moved_by_cues" in project.page("03")
-    assert "simulated:moved_by_cues: mode_difference, whose plan" in project.page("methods")
+    assert "simulated:moved_by_cues: The analysis of mode_difference was amended" in project.page("methods")
 
     first = {path: path.read_bytes() for path in project.reports.rglob("*.*")}
     stored = project.stored()

@@ -29,7 +29,7 @@ def judged(notebook, kinds, profiles=None, designs=(), settings=None, **paramete
     """Asks the notebook's designs, or only those named, and returns the judged rows by contrast and subject."""
     for kind, traits in (SUBJECTS | (profiles or {})).items():
         Path(f"data/simulated/{kind}.toml").write_text("\n".join(f"{k} = {as_toml(v)}" for k, v in traits.items()))
-    study = notebooks.collect(notebooks.find(notebook), parameters)["study"]
+    study = notebooks.read_plan(notebooks.find(notebook), parameters)["study"]
     study.settings |= settings or {}
     study.designs = {name: study.designs[name] for name in designs or study.designs}
     sk.run([f"simulated:{kind}" for kind in kinds], study)

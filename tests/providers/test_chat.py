@@ -138,12 +138,12 @@ def show_form(monkeypatch):
     """Runs requests as a notebook does, and gives the parts of the form that appears."""
     shown = []
     monkeypatch.setattr(chat, "in_kernel", lambda: True)
-    monkeypatch.setattr("selfknow.providers.chat.form.display", shown.append)
+    monkeypatch.setattr("IPython.display.display", shown.append)
 
     def show(asked):
         assert run(asked).stopped
         prompt, box, buttons, corrections = shown.pop().children
-        names = ("prompt", "box", "save", "later", "status", "anyway", "back")
+        names = ("prompt", "box", "save", "later", "status", "anyway", "which", "back")
         parts = (prompt, box, *buttons.children, *corrections.children)
         return SimpleNamespace(**dict(zip(names, parts, strict=True)))
 

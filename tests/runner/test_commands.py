@@ -186,7 +186,7 @@ def test_one_command_submits_and_collects_all_three_batch_apis(server):
 def test_at_the_budget_a_partial_report_is_rendered_with_no_key_in_it(server, capfd):
     server.fail("500", "event")
     server.reply = lambda messages: "Confidence: 50%\nAnswer: 42\n" + "and so on " * 400
-    Experiment(Path(), capfd).write("data/presets/11_please.toml", "[quick]\nsizes = [4, 5]")  # it renders quickly
+    Experiment(Path(), capfd)  # it renders quickly
     model = server.spec("anthropic") + ",max_tokens=1000"
     assert cli.main(["run", "11", "--model", model, "--data", "runs", "--budget", "0.3"]) == 3
     store, output = Store("runs"), "".join(capfd.readouterr())
