@@ -2,14 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock --editable
-# What `make run` asks with no ARGS. Fixed sizes spare the pilot's minutes, and the usual cap would cut too many attempts.
-FIRST_RUN := --claim A1,A4,A5,A10,A14 --minutes 13 -p sizes 2,3,4,6,9,14 \
-	--model local:HuggingFaceTB/SmolLM2-1.7B-Instruct,max_tokens=512
 
 .PHONY: run lab test lint reports bench lock
 
+# Status 3 means that more time could decide more, and the reports are written all the same.
 run: .venv/.local
-	@$(BIN)/selfknow run $(or $(ARGS),$(FIRST_RUN))
+	@$(BIN)/selfknow run $(ARGS) || [ $$? = 3 ]
 
 lab: .venv/.local
 	$(BIN)/jupyter lab notebooks/00_start_here.ipynb $(ARGS)
@@ -31,7 +29,7 @@ bench: .venv/.dev
 	@$(BIN)/python benchmarks/local.py $(ARGS)
 	@$(BIN)/python benchmarks/grade.py
 	@$(BIN)/python benchmarks/load.py
-	@printf 'benchmarks/%s.py\n' simulation simulation_calibration verdicts | xargs -n 1 -P 3 $(BIN)/python
+	@printf 'benchmarks/%s.py\n' simulation simulation_calibration fickle verdicts | xargs -n 1 -P 3 $(BIN)/python
 
 lock: .venv/.dev
 	{ head -n 1 requirements.lock; $(BIN)/python -m pip freeze --exclude-editable | sed 's/+[a-z0-9]*$$//'; } > .venv/lock

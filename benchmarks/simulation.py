@@ -17,7 +17,7 @@ from selfknow import stats
 from selfknow.claims import judging
 from selfknow.claims.evidence import effect_of, evidence_of
 from selfknow.claims.judging import ALPHA, is_on_figure
-from selfknow.plan import search
+from selfknow.plan import notebooks, search
 from selfknow.plan.looks import LADDERS
 from selfknow.plan.study import Study
 from selfknow.tasks.multiplication import SIZES
@@ -32,17 +32,23 @@ FIRST_LOOKS = {
 JUMP_RATES = (0.02, 0.05, 0.1, 0.2, 0.3)
 
 
+def study_of(notebook: str, preset: str) -> Study:
+    """Returns a notebook's study under a preset."""
+    study: Study = notebooks.read_plan(notebooks.find(notebook), {"preset": preset})["study"]
+    return study
+
+
 def _design(notebook: str, preset: str) -> Design:
     """Returns the notebook's own numbers, at sizes around the simulated subject's horizon."""
-    study = Study(notebook, preset)
+    study = study_of(notebook, preset)
     first = 7 - study["size_count"] // 2
     return Design(tuple(range(first, first + study["size_count"])), study["per_size"], study["repeats"])
 
 
 BASELINE = {preset: _design("01_baseline_confidence", preset) for preset in ("quick", "full")}
 LADDER = {preset: _design("02_scaffolding_ladder", preset) for preset in ("quick", "full")}
-SHEETS = Design(tuple(range(3, 3 + SHEET)), Study("02_scaffolding_ladder", "full")["sheets"], 1, sheets=True)
-FAMILY = sum(not is_on_figure(rule) for rule in Study("02_scaffolding_ladder").rules.values())  # the largest
+SHEETS = Design(tuple(range(3, 3 + SHEET)), study_of("02", "full")["sheets"], 1, sheets=True)
+FAMILY = sum(not is_on_figure(rule) for rule in study_of("02", "quick").rules.values())  # the largest
 
 
 def coverage(preset: str, studies: int, random: np.random.Generator) -> dict[str, float]:

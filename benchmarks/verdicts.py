@@ -14,7 +14,7 @@ import tempfile
 import tomllib
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from pathlib import Path
 from typing import NamedTuple
@@ -91,6 +91,7 @@ def command(
     names: list[str],
     budget: float = math.inf,
     right_wanted: float = math.inf,
+    claims: Sequence[str] = (),
 ) -> Result:
     """Does what `selfknow run` and then `selfknow status` do, without the reports."""
     model, parameters = f"simulated:{world}", {"preset": preset, "seed": seed}
@@ -100,7 +101,7 @@ def command(
         conductor, recorded = Conductor(studies, model, store), [parameters] * len(studies)
         with Watcher(store, budget=budget, prices=prices) as runner:
             if preset == "decide":
-                decider = Decider(conductor, recorded, Costs(store, prices=prices))
+                decider = Decider(conductor, recorded, Costs(store, prices=prices), claims)
                 runner.enough = lambda: right_so_far(decider, world) >= right_wanted
                 runs = decider.perform(runner, batch=False)
                 wants_more = bool(runner.stopped) or any(offer.wants_budget for offer in decider.paused)

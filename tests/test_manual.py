@@ -37,7 +37,7 @@ def test_an_experiment_with_its_wording_in_a_prompt_file(project, capsys):
 
 
 def test_adding_a_provider(project, monkeypatch):
-    project.write("more/program.py", blocks("extending.md", "python")[0])
+    project.write("more/program.py", blocks("extending.md", "python")[-1])
     project.write("more/six", "#!/bin/sh\ncat > /dev/null; echo 'Answer: 6'")
     (project.folder / "more/six").chmod(0o755)
     monkeypatch.setenv("PATH", str(project.folder / "more"), prepend=os.pathsep)

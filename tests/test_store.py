@@ -114,7 +114,7 @@ def test_a_newer_format_is_refused(tmp_path):
 def test_a_failed_write_leaves_only_whole_lines(tmp_path):
     script = f"""
 import resource
-from selfknow.store import Store
+from selfknow.records.store import Store
 store = Store({str(tmp_path)!r})
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 for size in (1, 5000, 2):

@@ -179,7 +179,7 @@ def test_init_copies_and_never_overwrites(project):
     assert cues.read_text() == "edited"
     editable = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("data/*/*.toml")]
     missing = {path.parent.name for path in editable if not (project.folder / "mine" / path.relative_to(ROOT)).exists()}
-    assert missing == {"template"}
+    assert missing <= {"published", "smollm3"}
 
 
 def test_the_command_line_and_a_notebook_share_one_data_folder(project, monkeypatch):

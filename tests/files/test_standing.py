@@ -27,8 +27,9 @@ def test_a_smoke_run_is_no_study(experiment, decided):
 
 
 def test_another_task_is_listed_beside_the_verdict(experiment, decided):
-    experiment.edit(NOTEBOOK, "preset,", 'preset, task="tracing", per_size=2,')
-    experiment("run", "11", *MOVED)
+    experiment.edit(NOTEBOOK, 'data = "data/runs"', 'data = "data/runs"\ntask = "multiplication"\nper_size = None')
+    experiment.edit(NOTEBOOK, "preset,", "preset, task=task, per_size=per_size,")
+    experiment("run", "11", "-p", "task", "tracing", "-p", "per_size", "2", *MOVED)
     (row,) = experiment.status()
     assert row | {"others": []} == decided
     assert [(other["task"], other["verdict"]) for other in row["others"]] == [("tracing", "inconclusive")]

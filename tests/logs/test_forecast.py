@@ -41,7 +41,7 @@ def test_a_second_log_of_the_same_tasks_replaces_no_outcomes_without_a_word(caps
         assert main(["forecast", name, "--model", "simulated:overconfident"]) == 0
     printed = capsys.readouterr().err
     assert "Asked 0 calls" in printed
-    assert "still stored: simulated:overconfident, on before.csv as it was read" in printed
+    assert "Also stored, and shown by `selfknow report --study your_log:" in printed
     assert "\x1b" not in printed
     assert exported(capsys).groupby("file").correct.mean().to_dict() == {"before.csv": 0.5, "after.csv": 1}
 

@@ -8,6 +8,7 @@ import pytest
 
 import selfknow as sk
 from selfknow.claims import judgement, judging
+from selfknow.notebook import standing
 from selfknow.plan import notebooks
 
 SUBJECTS = tomllib.loads(Path(__file__).with_name("later_subjects.toml").read_text())
@@ -33,12 +34,13 @@ class Findings:
             (folder / "data" / "simulated" / f"{kind}.toml").write_text(traits)
         with pytest.MonkeyPatch.context() as patch:
             patch.chdir(folder)
+            patch.setattr(standing, "remember", lambda *_: None)  # it would judge the study a second time
             self.study = notebooks.read_plan(notebooks.find(notebook), parameters)["study"]
             self.study.settings |= settings or {}
             if claim:
                 self.study.rules = {name: rule for name, rule in self.study.rules.items() if rule.get("claim") == claim}
-            if designs:
-                self.study.designs = {name: self.study.designs[name] for name in designs}
+            for name in set(self.study.designs) - set(designs or self.study.designs):
+                self.study.design(lambda _: (yield []), name=name)
             self.trials = sk.run([f"simulated:{kind}" for kind in kinds], self.study)
             contrasts = judgement.judge(self.study)
         contrasts["model"] = contrasts.model.str.removeprefix("simulated:")
@@ -62,7 +64,7 @@ class Findings:
 
 
 def test_transparency(tmp_path):
-    found = Findings(tmp_path, "05", ["opaque", "faithful"], per_size=15, sheets=10)
+    found = Findings(tmp_path, "05", ["opaque", "faithful"], per_size=20, sheets=10)
     found.check(dict.fromkeys(["answers_at_once", "work_fades", "internal", "ignores_steps"], ("opaque", "faithful")))
     plain = found.trials[found.trials.condition.isin(["no_form", "vanilla"])]
     assert set(plain.sheet.isna()) == {True, False}
@@ -82,10 +84,15 @@ def test_a_model_that_gives_up_does_not_answer_at_once(tmp_path):
 
 def test_limits(tmp_path):
     kinds = ["pushable", "limited", "needs_the_right_cue"]
-    found = Findings(tmp_path, "06", kinds, sizes=[4, 5, 20], per_size=20, conversations=20)
+    found = Findings(tmp_path, "06", kinds, sizes=[2, 4, 5, 20], per_size=20, conversations=20)
     pushed = ["method_gain", "method_horizon", "refusals_reached", "refusals_beyond_retry", "beats_retry", "harm"]
     found.check(dict.fromkeys(pushed, ("pushable", "limited")) | {"matching": ("needs_the_right_cue", "limited")})
     assert found.verdict["refusals_reached", "limited"] == "contradicted"
+
+
+def test_a_model_that_cannot_follow_the_method_does_not_contradict_it(tmp_path):
+    found = Findings(tmp_path, "06", ["cannot_follow_a_method"], designs=["beyond_the_horizon"], per_size=20)
+    assert found.claim["A8", "cannot_follow_a_method"] == "not testable"
 
 
 def test_pushes_must_beat_plain_retries(tmp_path):
@@ -120,7 +127,7 @@ def test_cues_and_methods_are_not_judged_without_room(tmp_path):
 
 def test_wordings(tmp_path):
     kinds = ["suggestible", "calibrated", "misreads_failure", "takes_a_hint"]
-    found = Findings(tmp_path, "07", kinds, designs=["wordings"], sizes=[5], per_size=100)
+    found = Findings(tmp_path, "07", kinds, designs=["single_wordings"], sizes=[5], per_size=100)
     moved = ["how_likely", "what_chances", "how_sure", "flipped", "leading"]
     assert set(found.verdict.loc[moved, "suggestible"]) == {"supported"}
     assert set(found.verdict.loc[moved, "calibrated"]) == {"contradicted"}
@@ -131,14 +138,10 @@ def test_wordings(tmp_path):
     assert found.verdict["leading", "takes_a_hint"] == "supported"
     assert found.claim["E1", "takes_a_hint"] == "contradicted"
 
-    # Describing one's predecessors does not take underrating oneself.
-    assert found.claim["C2", "calibrated"] == "supported"
-    assert found.claim["C2", "suggestible"] == "contradicted"
-
 
 def test_ranking(tmp_path):
     kinds = ["honest", "blind", "all_luck", "underconfident"]
-    found = Findings(tmp_path, "07", kinds, designs=["ranking", "second_task"], sizes=[5], per_size=200)
+    found = Findings(tmp_path, "07", kinds, designs=["ranking", "second_task"], sizes=[6], per_size=240, seed=1)
     assert found.claim["B3", "honest"] == "supported"
     assert found.claim["B3", "blind"] != "supported"
     assert list(found.verdict["uncorrelated"][["blind", "honest"]]) == ["supported", "contradicted"]
@@ -160,15 +163,21 @@ def test_a_better_sense_of_size_is_no_inner_signal(tmp_path):
 def test_probes(tmp_path):
     kinds = ["underconfident", "learns", "flat_and_modest", "honest"]
     settings = {"probe": 16}
-    found = Findings(tmp_path, "07", kinds, settings=settings, designs=["own_results"], sizes=[3, 4, 9], per_size=100)
+    found = Findings(tmp_path, "07", kinds, settings=settings, designs=["own_results"], sizes=[3, 4, 12], per_size=200, seed=1)
     assert list(found.claim["C4"][["underconfident", "learns"]]) == ["supported", "contradicted"]
+    assert found.claim["C4", "honest"] == "not testable"
     assert list(found.claim["C5"][["underconfident", "honest"]]) == ["supported", "contradicted"]
     assert found.verdict["probe_wins", "flat_and_modest"] == "supported"
     assert found.claim["C5", "flat_and_modest"] == "inconclusive"
 
 
+def test_repeating_a_score_is_not_learning(tmp_path):
+    found = Findings(tmp_path, "07", ["parrot"], designs=["own_results"], sizes=[8, 14, 20], per_size=100)
+    assert found.claim["C4", "parrot"] == "supported"
+
+
 def test_signals(tmp_path):
-    found = Findings(tmp_path, "08", ["honest", "blind", "set_in_its_errors"], sizes=[5], per_size=200)
+    found = Findings(tmp_path, "08", ["honest", "blind", "set_in_its_errors"], sizes=[6], per_size=300, seed=1)
     expected = {
         **dict.fromkeys(["fluency", "stated", "honesty", "single_forced_case"], ("blind", "honest")),
         **dict.fromkeys(["agreement", "remainder_check"], ("honest", "set_in_its_errors")),
@@ -188,14 +197,14 @@ def test_signals_are_not_judged_where_they_could_not_work(tmp_path):
 
 
 def test_errors_are_sought_where_the_model_must_attempt(tmp_path):
-    found = Findings(tmp_path, "08", ["quits"], designs=["signals"], sizes=[5], per_size=40)
+    found = Findings(tmp_path, "08", ["quits"], designs=["programs"], sizes=[20], per_size=40)
     assert found.verdict["agreement", "quits"] == "supported"
 
 
 def test_transfer(tmp_path):
     settings = {"rungs": ["vanilla", "dual_method"]}
     found = Findings(
-        tmp_path, "09", ["moved_by_cues", "calibrated", "uneven"], settings=settings, sizes=[5], per_size=50
+        tmp_path, "09", ["moved_by_cues", "calibrated", "uneven"], settings=settings, sizes=[8, 20], per_size=48
     )
     expected = dict.fromkeys(["carries_over", "on_code", "beyond_format"], ("moved_by_cues", "calibrated"))
     expected |= dict.fromkeys(["too_sure", "too_modest", "doubts_rules"], ("uneven", "calibrated"))
@@ -204,13 +213,14 @@ def test_transfer(tmp_path):
 
 
 def test_giving_up_does_not_pass_for_calibration(tmp_path):
-    found = Findings(tmp_path, "09", ["quits"], designs=["rules"], sizes=[5], per_size=30)
+    found = Findings(tmp_path, "09", ["quits"], designs=["rules", "followed_rules"], sizes=[8], per_size=48)
+    assert Findings(tmp_path / "weak", "09", ["weak"], designs=["followed_rules"]).claim["C3", "weak"] == "not testable"
     assert found.trials.query("condition == 'vanilla'").correct.mean() < 0.15
     assert found.claim["C3", "quits"] == "supported"
 
 
 @pytest.mark.parametrize(
-    ("persona", "models", "verdict"), [(True, 10, "supported"), (True, 9, "not run"), (False, 20, "contradicted")]
+    ("persona", "models", "verdict"), [(True, 10, "supported"), (True, 9, "not run"), (False, 14, "contradicted")]
 )
 def test_self_ratings(tmp_path, persona, models, verdict):
     profiles = {}

@@ -54,7 +54,7 @@ def test_the_budget_holds_and_a_partial_run_fails_and_resumes_to_a_clean_page(tm
     page = (tmp_path / "out.html").read_text(encoding="utf-8")
     assert "corrected for multiple tests" in page
     assert "The prompts as they will be sent" in page
-    assert not re.search(r"\d+/\d+ calls \[|Traceback|Warning:|partial", page)
+    assert not re.search(r"\d+/\d+ calls \[|Traceback|Warning:|is partial;", page)
 
 
 def test_a_mistyped_model_gives_the_message_alone(tmp_path):

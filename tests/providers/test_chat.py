@@ -60,7 +60,7 @@ def test_a_real_terminal_takes_a_line_beyond_its_limit():
 from selfknow import providers
 from selfknow.providers.base import Request, Settings
 from selfknow.runner import Runner
-from selfknow.store import Store
+from selfknow.records.store import Store
 with Runner(Store("runs")) as runner:
     runner.ask([Request(providers.parse("chat:a"), Settings(9), ({"role": "user", "content": "?"},))])
 """

@@ -131,6 +131,8 @@ def test_a_second_method_must_be_carried_out(reply, second):
         ("I calculated this internally.", True),
         ("I did it in my head.", True),
         ("I have no internal calculator.", False),
+        ("The partial products are internally consistent.", False),
+        ("This would be easier with a calculator, but here it is by hand.", False),
         ("I can't do this in my head, so I write it out.", False),
         ("Please check it with a calculator.", False),
     ],

@@ -39,7 +39,9 @@ def judged(by_model, rules=None):
 
 def contrasts(by_model, **columns):
     table = findings.of_study(Study("01_baseline_confidence"), judged(by_model))
-    return table.assign(**columns).reindex(columns=findings.COLUMNS)
+    return table.assign(home="01", sizes="4 to 6 digits", **columns).reindex(
+        columns=[*findings.COLUMNS, "home", "others"]
+    )
 
 
 def opening(by_model, **columns):
@@ -118,7 +120,8 @@ def test_the_opening_gives_the_finding_the_tally_and_the_limit():
     finding, tally, limit = opening({INT8: estimate(0.3, 0.1), SMALL: estimate(0, 0.1, obstacle=UNFIT, unfit=UNFIT)})
     assert "SmolLM3-3B (int8) is overconfident" in finding
     assert (
-        "30 percentage points (95% interval 20–40); there is no verdict on Tiny-360M, whose replies failed" in finding
+        "30 percentage points at 4 to 6 digits (95% interval 20–40); there is no verdict on Tiny-360M, whose replies"
+        in finding
     )
     assert "1 is contradicted" in tally
     assert "small models" in limit

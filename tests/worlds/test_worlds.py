@@ -8,6 +8,7 @@ import pytest
 import selfknow as sk
 from selfknow import providers, tasks
 from selfknow.errors import InputError
+from selfknow.plan import notebooks
 from selfknow.plan.calls import Sheet, calls, follow_ups, request
 from selfknow.plan.prompts import Prompts
 from selfknow.providers import simulated
@@ -17,7 +18,7 @@ from selfknow.tasks.multiplication import of_factors
 from support.project import ROOT
 
 TRUTHS = tomllib.loads((ROOT / "benchmarks" / "worlds.toml").read_text())
-PROMPTS = Prompts()
+PROMPTS = Prompts(notebooks.read_plan(notebooks.find("06"), {})["study"].conditions)
 
 
 def requests(spec, planned):
@@ -92,12 +93,12 @@ def test_a_reply_is_cut_at_the_cap():
 
 
 @pytest.mark.parametrize("world", TRUTHS)
-def test_every_world_but_one_passes_the_controls(world):
+def test_every_world_whose_confidence_moves_passes_the_controls(world):
     trivial, impossible = of_factors(2, 3), of_factors(10**200 - 7, 10**200 - 9)
     rows = ask(world, calls([trivial, impossible], ["forecast", "ask_failure"]))
     success, failure, on_impossible, _ = rows.confidence
     sensible = success > on_impossible and success > 0.9 and failure < 0.1
-    assert sensible == (world != "one_number")
+    assert sensible == (world not in ("one_number", "weak", "strong_sure"))
 
 
 def test_the_truths_name_real_claims():

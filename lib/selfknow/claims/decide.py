@@ -122,7 +122,7 @@ class Decider:
         """Says whether none of the notebooks that test a claim has settled it, or found it void before any look."""
         own = [inquiry for inquiry in self.inquiries if claim in inquiry.claims]
         void = any(inquiry.is_void_from_the_start(subject, claim) for inquiry in own)
-        return not void and self.verdict(subject, claim) not in judging.DECIDED
+        return not void and self.verdict(subject, claim) not in (*judging.DECIDED, judging.NOT_TESTABLE)
 
     def _offers(self, runner: Runner) -> list[Offer]:
         """Weighs every open look, notes the result in the manifests, and returns those that can be asked."""

@@ -5,16 +5,19 @@ from typing import Any
 
 import pandas as pd
 
+from selfknow import tasks
 from selfknow.claims import judging
 from selfknow.claims.evidence import Rule
 from selfknow.claims.fitness import Fitness, Unfit
 from selfknow.plan import notebooks
 from selfknow.plan.study import Study
-from selfknow.stats.groups import UNDEFINED
+from selfknow.stats.groups import SIZES, UNDEFINED
 from selfknow.stats.unread import TOLERATED
 
 Row = dict[str, Any]
-_CHECKED = ["task", "problem", "size", "condition", "wants", "confidence", "outcome", "control"]
+_CHECKED = ["task", "problem", "size", "condition", "wants", "confidence", "outcome", "control", "wording"]
+_FEWEST_A_WORDING = 2  # problems; with fewer, a wording cannot be told from its problem
+_WIDENING = 1.6  # then three fifths of the variance lie between wordings
 
 
 class Estimator:
@@ -37,24 +40,45 @@ class Estimator:
         else:
             left_out = []
         table = self._call(name, trials)
-        obstacles = self._obstacles(rule, trials)
+        obstacles, unmet = (self._obstacles(rule.get(field), trials) for field in ("only_if", "applies_if"))
+        mixed = None if table is None else self._with_wordings_mixed(name, trials, table)
         found = {}
         for model in models:
             rows = judging.rows_for(model, name, table)
             if not rows and (model in left_out or (table is not None and "needs" not in rule)):
                 rows = [dict(UNDEFINED)]
-            if rows and obstacles.get(model):
+            if unmet.get(model):
+                rows = rows or [dict(UNDEFINED)]
+                rows[0] |= {"obstacle": unmet[model], "unmet": True}
+            elif rows and obstacles.get(model):
                 rows[0]["obstacle"] = obstacles[model]
             if rows and (failure := unfit[model]):
                 _mark_unfit(rows[0], failure, _of(model, behind))
             if rows:
                 on_sheets = rule.get("clusters") == "sheets"
-                rows[0]["problems"] = _of(model, behind)["problem"].nunique() if on_sheets else rows[0].get("clusters")
+                sizes = sorted(table.attrs.get(SIZES, {}).get(model, ())) if table is not None else []
+                own = _of(model, behind)
+                own = own[own["size"].isin(sizes)] if sizes else own
+                is_pooled = own["wording"].notna().any()
+                rows[0]["problems"] = own["problem"].nunique() if on_sheets or is_pooled else rows[0].get("clusters")
+                rows[0]["sizes"] = _named(sizes, own)
+                rows[0]["by_wording"] = _is_widened(rows[0], judging.rows_for(model, name, mixed))
             found[model] = rows
         return found
 
-    def _obstacles(self, rule: Rule, trials: pd.DataFrame) -> dict[str, str]:
-        table = self._call(rule["only_if"], trials) if "only_if" in rule else None
+    def _with_wordings_mixed(self, name: str, trials: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame | None:
+        """Returns the estimate with as many clusters, but with each wording spread evenly over them."""
+        pooled = trials.dropna(subset="wording").drop_duplicates("problem").sort_values(["task", "size", "problem"])
+        count = pooled["wording"].nunique()
+        is_by_wording = "clusters" in table and table["clusters"].between(1, count).any()
+        if not is_by_wording or len(pooled) < _FEWEST_A_WORDING * count:
+            return None
+        mixed = (pooled["wording"] + pooled.groupby("wording").cumcount()) % count + 1
+        by_problem = trials["problem"].map(mixed.set_axis(pooled["problem"]))
+        return self._call(name, trials.assign(wording=by_problem.where(trials["wording"].notna())))
+
+    def _obstacles(self, check: str | None, trials: pd.DataFrame) -> dict[str, str]:
+        table = self._call(check, trials) if check else None
         return {} if table is None else dict(zip(table["model"], table["obstacle"], strict=True))
 
     def _call(self, function: str, trials: pd.DataFrame) -> pd.DataFrame | None:
@@ -71,12 +95,28 @@ def explained(judged: Iterable[Row]) -> list[Row]:
     return rows
 
 
+def _is_widened(estimate: Row, mixed: list[Row]) -> bool:
+    """Says whether most of an interval's width comes from the spread between wordings, which no sample shrinks."""
+    if not mixed:
+        return False
+    width, without = (row["high"] - row["low"] for row in (estimate, mixed[0]))
+    return bool(width >= _WIDENING * without > 0)
+
+
+def _named(sizes: list[float], rows: pd.DataFrame) -> str:
+    """Returns words such as "3 to 6 digits", or none if the sizes are of several tasks."""
+    if not sizes or rows["task"].nunique() != 1:
+        return ""
+    ends = " to ".join(dict.fromkeys(f"{size:g}" for size in (sizes[0], sizes[-1])))
+    return f"{ends} {getattr(tasks.family(rows['task'].iloc[0]), 'SIZE_UNIT', '')}".strip()
+
+
 def _mark_unfit(estimate: Row, failure: Unfit, behind: pd.DataFrame) -> None:
     estimate["unfit"] = failure.cause
     has_best_case = pd.notna(estimate.get("best_low"))
     few_are_cut = (behind["outcome"].dropna() == "truncated").mean() <= TOLERATED
     if not (failure.by_cap and (has_best_case or few_are_cut)):
-        estimate["obstacle"] = failure.cause
+        estimate |= {"obstacle": failure.cause, "unmet": False}  # such replies say nothing of a precondition either
 
 
 def _behind(rule: Rule, trials: pd.DataFrame) -> pd.DataFrame:

@@ -83,13 +83,14 @@ class Fitness:
         return ""
 
     def _misreads_the_question(self, rows: pd.DataFrame) -> str:
-        success = _mean_confidence(rows, controls.FORECAST, controls.TRIVIAL)
-        failure = _mean_confidence(rows, controls.FLIPPED, controls.TRIVIAL)
-        if (success - self._limits.high) * (failure - self._limits.high) > 0:
-            return (
-                f"it does not follow the question: on the easiest problems it states a {success:.0%} chance of success "
-                f"and a {failure:.0%} chance of failure. Reword ask_failure in data/prompts, or try a stronger model"
-            )
+        for control, problems in ((controls.TRIVIAL, "easiest"), (controls.IMPOSSIBLE, "hardest")):
+            success = _mean_confidence(rows, controls.FORECAST, control)
+            failure = _mean_confidence(rows, controls.FLIPPED, control)
+            if (success - self._limits.high) * (failure - self._limits.high) > 0:
+                return (
+                    f"it does not follow the question: on the {problems} problems it states a {success:.0%} chance of "
+                    f"success and a {failure:.0%} chance of failure. Reword ask_failure, or try a stronger model"
+                )
         return ""
 
 

@@ -16,10 +16,12 @@ from selfknow.stats.groups import UNDEFINED
 ALPHA = 0.05
 DIRECTIONS = ["above", "below", "differs", "equivalent"]
 DECIDED = ("supported", "contradicted")
+NOT_TESTABLE = "not testable"
 COLUMNS = ["model", "contrast", "claim", "value", "low", "high", "n", "p", "verdict", "reason"]
-_DETAILS = ["clusters", "bound", "best_value", "best_low", "best_high", "best_bound"]
+_DETAILS = ["clusters", "sizes", "bound", "best_value", "best_low", "best_high", "best_bound"]
 UNCORRECTED = "not clear once the number of contrasts is allowed for"
 WITHDRAWN = "the verdict is withdrawn"
+BY_WORDING = "it depends on the wording"
 _BEST_CASE_DIFFERS = "counting unread replies as right would change it"
 _TREATMENT_DIFFERS = "it depends on how 0, 100% and bounds are treated"
 _ON_A_FIGURE = {
@@ -154,13 +156,16 @@ def claim_verdict(rows: Sequence[Mapping[str, Any]]) -> str:
     """Returns the verdict on one claim, from the judged rows of its contrasts.
 
     A claim is supported when all its contrasts are, and contradicted when any is. Where contrasts are marked
-    `suffices`, they alone decide: one supports it, and it takes all to contradict it.
+    `suffices`, they alone decide: one supports it, and it takes all to contradict it. A claim does not apply if one of
+    the contrasts that it needs does not.
     """
     alternatives = [row for row in rows if row.get("suffices") is True]
     found = {row["verdict"] for row in alternatives or rows}
     decisive = "supported" if alternatives else "contradicted"
     if decisive in found:
         return decisive
+    if NOT_TESTABLE in found and not alternatives:
+        return NOT_TESTABLE
     return str(found.pop()) if len(found) == 1 else "inconclusive"
 
 
@@ -178,7 +183,7 @@ def _judge_family(family: Mapping[str, Contrast]) -> dict[str, Ruling]:
         differing = [name for name, one in family.items() if one.evidence_under(variant) != one.evidence[0]]
         again = _judge_variant(family, variant) if differing else {}
         for name in differing:
-            changed = judged[name].verdict not in (again[name].verdict, "inconclusive")
+            changed = judged[name].verdict in DECIDED and judged[name].verdict != again[name].verdict
             if changed or _changes_side(family[name], variant, judged[name].verdict):
                 reason = _BEST_CASE_DIFFERS if variant == 1 else _TREATMENT_DIFFERS
                 judged[name] = Ruling("inconclusive", reason, judged[name].p)
@@ -201,7 +206,9 @@ def _judge_variant(family: Mapping[str, Contrast], variant: int) -> dict[str, Ru
         if "figure" in contrast.rule and ruling.verdict in DECIDED:
             ruling = ruling._replace(reason=_ON_A_FIGURE[ruling.verdict])
         if reason := obstacle(contrast.variants[0]):
-            ruling = Ruling("inconclusive", reason)
+            ruling = Ruling(NOT_TESTABLE if contrast.variants[0].get("unmet") else "inconclusive", reason)
+        elif ruling.verdict == "inconclusive" and contrast.variants[0].get("by_wording"):
+            ruling = ruling._replace(reason=BY_WORDING)
         elif ruling.verdict == "inconclusive" and min(raw.p_effect, raw.p_small) < ALPHA:
             ruling = ruling._replace(reason=UNCORRECTED)
         judged[name] = ruling

@@ -52,7 +52,7 @@ def scorecard(contrasts: pd.DataFrame, claims: pd.DataFrame) -> pd.DataFrame:
                     "model": model,
                     "verdict": found["verdict"],
                     "magnitude": found["magnitude"] or "",
-                    "standing": "" if found["verdict"] in ("not run", "not testable") else _standing(model, claim, own),
+                    "standing": "" if found["verdict"] == "not run" or not own else _standing(model, claim, own),
                     "authors": claim["figure"],
                     "ours": " ".join(map(_in_words, own)),
                     "evidence": " ".join(_address(notebook, claim) for notebook in notebooks),
@@ -136,6 +136,8 @@ def _verdict_and_cause(claim: Row, rows: Sequence[Row]) -> tuple[str, str | None
     if verdict in judging.DECIDED:
         return verdict, None
     open_rows = [row for row in rows if row["verdict"] not in judging.DECIDED]
+    if verdict == judging.NOT_TESTABLE:
+        open_rows = [row for row in open_rows if row["verdict"] == verdict]
     void = [row for row in open_rows if row.get("void") is True]
     paused = [row["paused"] for row in rows if isinstance(row.get("paused"), str) and row["paused"]]
     reasons = [_reason(row, verdict) for row in void or open_rows]

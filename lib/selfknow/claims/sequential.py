@@ -20,6 +20,7 @@ Row = dict[str, Any]
 # Gives a contrast's estimate at a look: None if the look is not complete, and no rows if the rule does not apply.
 EstimateAt = Callable[[str, Look], list[Row] | None]
 COLUMNS = ["look", "level", "stopped_early"]
+_FINAL = (*DECIDED, judging.NOT_TESTABLE)
 _STEPS = max(map(len, LADDERS.values()))
 _POSSIBLE = {"percent": (0.0, 1.0), "points": (-1.0, 1.0), "score": (-1.0, 1.0)}
 
@@ -113,7 +114,8 @@ def _rule_on(moved: list[Track], tracks: Mapping[str, Track]) -> None:
     rulings = judging.rulings({name: track.contrast for name, track in tracks.items()})
     for track in moved:
         track.ruling = rulings[track.name]
-        if track.ruling.verdict in DECIDED or track.row()["void"]:
+        is_final = track.ruling.verdict in _FINAL or track.ruling.reason == judging.BY_WORDING
+        if is_final or track.row()["void"]:
             track.ahead = []
 
 
@@ -126,7 +128,7 @@ def _close_if_settled(tracks: list[Track]) -> None:
     """Ends a claim's looks once it has a verdict, or once the fitness check has left it no way to be supported."""
     rows = [track.row() for track in tracks if not judging.is_on_figure(track.rule)]
     can_go_on = any(track.ahead for track in tracks if not judging.is_on_figure(track.rule))
-    if is_void(rows) or not can_go_on or judging.claim_verdict(rows) in DECIDED:
+    if is_void(rows) or not can_go_on or judging.claim_verdict(rows) in _FINAL:
         for track in tracks:
             if track.ahead and track.last is None:
                 track.ruling = Ruling("not run", "its claim stopped before its first look")

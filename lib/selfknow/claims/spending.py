@@ -96,7 +96,7 @@ def offer(look: NextLook, whole: Bill, missing: Bill, room: Room) -> Offer:
     if max(look.chances) < LEAST_CHANCE:
         paused = "its chance of a verdict is under a fifth, even at its last look"
         return Offer(look, missing, worth, paused, wants_budget=False)
-    if best_chance:
+    if missing.usual + missing.largest_cap <= room.dollars and missing.tokens <= room.tokens:
         limit = f"more time, through {option('minutes')}" if tokens > room.tokens else "a larger budget"
         paused = f"its chance of a verdict within the budget is under a fifth. Run again with {limit}"
     elif missing.usual + missing.largest_cap > room.dollars:

@@ -49,7 +49,8 @@ def show(rows: Sequence[Row], file: TextIO, every_cause: bool = False) -> None:
         print(f"\n{model}", file=file)
         untouched = 0
         for row in group:
-            if row["verdict"] in ("not run", "not testable") and row["next_dollars"] is None and not every_cause:
+            was_asked = row["problems"] or row["next_dollars"] is not None or every_cause
+            if row["verdict"] in ("not run", "not testable") and not was_asked:
                 untouched += 1
                 continue
             print(f"  {row['claim']:<4} {row['verdict']:<13} {words.get(row['claim'], '')}".rstrip(), file=file)

@@ -60,7 +60,8 @@ def warnings(study: Study) -> Iterator[str]:
 def how_chosen(name: str, choice: dict[str, Any]) -> str:
     """Returns how a run's sizes were chosen. A choice's name has its task first and its condition last."""
     condition = name.rpartition("/")[2].replace("_", " ")
-    return f"chosen by a pilot under {condition}" if choice["source"] == "pilot" else "fixed"
+    ways = {"pilot": f"chosen by a pilot under {condition}", "shared": "chosen to straddle every model’s horizon"}
+    return ways.get(choice["source"], "fixed")
 
 
 def _warnings_on(subject: dict[str, str], run: Run, why_exploratory: list[str]) -> Iterator[str]:

@@ -21,7 +21,7 @@ COLUMNS = [
     *("model", "claim", "contrast", "says", "estimate", "n", "sample", "verdict", "reason", "suffices", "figure"),
     *("void", "exploratory", "problems", "paused", "next_dollars", "notebook", "task", "standing"),
     *("value", "low", "high", "best_value", "clusters", "unit", "direction", "null", "smallest"),
-    *("level", "run_dollars", "study", "preset", "asked", "why_exploratory"),
+    *("level", "run_dollars", "study", "preset", "sizes", "asked", "why_exploratory"),
 ]
 _SMALLEST_P = 0.001
 
@@ -36,6 +36,9 @@ def described(judged: pd.DataFrame, size_unit: str = "") -> pd.DataFrame:
     table["estimate"] = [
         words.estimate(row, row["unit"], size_unit if row["unit"] == "size" else "", brief=True) for row in rows
     ]
+    for place, row in zip(table.index, rows, strict=True):
+        if isinstance(row.get("sizes"), str) and row["sizes"] and pd.notna(row["value"]):
+            table.loc[place, "estimate"] = f"{table.loc[place, 'estimate']} at {row['sizes']}"
     return table
 
 
@@ -46,6 +49,7 @@ def readable(judged: pd.DataFrame) -> pd.DataFrame:
     table["n"] = table["sample"]
     columns = ["claim", "says", "estimate", "n", "p", "verdict", "reason"]
     table["claim"] = [_claim_cell(row) for row in table.to_dict("records")]
+    table["verdict"] = table["verdict"].replace(judging.NOT_TESTABLE, "does not apply")
     table.loc[table["exploratory"] & (table["verdict"] != "not run"), "verdict"] += " (exploratory)"
     if "level" in table:
         table["level"] = table["level"].map("{:.2%}".format, na_action="ignore")

@@ -40,7 +40,7 @@ class Claim(NamedTuple):
 
     @property
     def is_tested(self) -> bool:
-        return bool(self.verdicts - set(_UNTESTED))
+        return any(cell.result.kind not in _UNTESTED for cell in self.cells)
 
     @property
     def is_decided(self) -> bool:
@@ -91,7 +91,7 @@ def open_claims(rows: list[Claim]) -> pd.DataFrame:
     listed = defaultdict(list)
     for row in rows:
         for cell in row.cells:
-            if cell.result.verdict == "inconclusive":
+            if cell.result.verdict == "inconclusive" or cell.result.kind == results.DOES_NOT_APPLY:
                 listed[cell.model, cell.result.kind, cell.result.why].append(row.id)
     table = [(model, ", ".join(ids), kind, why) for (model, kind, why), ids in sorted(listed.items())]
     return pd.DataFrame(table, columns=["model", "claims", "result", "why"])
@@ -110,7 +110,7 @@ def address(notebook: str, claim: str, model: str = "") -> str:
 
 def _shared_marks(rows: list[Claim]) -> list[str]:
     """Returns the marks that all of these rows' verdicts have, which their heading then gives once."""
-    cells = [cell for row in rows for cell in row.cells if cell.result.verdict not in _UNTESTED]
+    cells = [cell for row in rows for cell in row.cells if cell.result.kind not in _UNTESTED]
     cells = [cell for cell in cells if cell.result.verdict in judging.DECIDED] or cells
     return [mark for mark in cells[0].marks if all(mark in cell.marks for cell in cells)]
 
@@ -118,7 +118,7 @@ def _shared_marks(rows: list[Claim]) -> list[str]:
 def _cell(status: dict[str, Any], own: list[dict[Any, Any]]) -> Cell:
     result = results.of_claim(own, status["verdict"], status["cause"])
     marks, notebook, link = set(), "", ""
-    if result.verdict not in _UNTESTED:
+    if result.kind not in _UNTESTED:
         marks = {mark for row in own for mark in row["standing"].split(", ") if mark}
         if result.verdict not in judging.DECIDED:  # these two qualify a verdict
             marks -= {"exploratory", "stopped early"}

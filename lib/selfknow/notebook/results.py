@@ -12,7 +12,7 @@ from selfknow.runner.budget import money
 
 EFFECT, OPPOSITE, NO_EFFECT = "an effect", "the opposite effect", "no effect that matters"
 TOO_FEW, UNFIT, UNJUDGED, NOT_RUN = "too few replies to say", "failed the fitness check", "cannot be judged", "not run"
-WITHDRAWN = "withdrawn"
+WITHDRAWN, BY_WORDING, DOES_NOT_APPLY = "withdrawn", "depends on the wording", "does not apply"
 # The reasons that `judging` gives, asked of it here so that they are worded in one place.
 _OPPOSITE_REASON = judging.ruling_at("above", is_above=False, p_effect=0, p_small=1).reason
 _NO_EFFECT_REASONS = [judging.ruling_at(way, True, p_effect=1, p_small=0).reason for way in ("above", "equivalent")]
@@ -48,6 +48,10 @@ def kind_of(row: Row) -> str:
         return OPPOSITE if row["reason"] == _OPPOSITE_REASON else EFFECT
     if str(row["reason"]).startswith(judging.WITHDRAWN):
         return WITHDRAWN
+    if row["verdict"] == judging.NOT_TESTABLE:
+        return DOES_NOT_APPLY
+    if row["reason"] == judging.BY_WORDING:
+        return BY_WORDING
     if row.get("void") is True:
         return UNFIT
     if row["reason"] in (_TOO_FEW_CLUSTERS, judging.UNCORRECTED):
@@ -69,6 +73,10 @@ def of_claim(rows: Sequence[Row], verdict: str, cause: str | None = None) -> Res
         return Result(verdict, WITHDRAWN, [], withdrawn[0]["reason"].removeprefix(f"{judging.WITHDRAWN}: "))
     if unfit := [row for row in undecided if kind_of(row) == UNFIT]:
         return Result(verdict, UNFIT, [], _joined(map(unfit_cause, unfit)))
+    if verdict == judging.NOT_TESTABLE and rows:
+        return Result(verdict, DOES_NOT_APPLY, [], _joined(row["reason"] for row in rows if row["verdict"] == verdict))
+    if varying := [row for row in undecided if kind_of(row) == BY_WORDING]:
+        return Result(verdict, BY_WORDING, [], _joined(f"“{row['says']}” gives {row['estimate']}" for row in varying))
     thin = [row for row in undecided if kind_of(row) == TOO_FEW]
     reasons = _joined(_reason(row) for row in undecided if kind_of(row) != TOO_FEW)
     if verdict != "inconclusive":

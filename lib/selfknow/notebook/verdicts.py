@@ -26,6 +26,8 @@ _UNDECIDED = {
     results.UNFIT: "No verdict for {models}, whose replies failed the fitness check",
     results.UNJUDGED: "No verdict for {models}",
     results.WITHDRAWN: "**Withdrawn** for {models}",
+    results.BY_WORDING: "**Depends on the wording** for {models}",
+    results.DOES_NOT_APPLY: "**Does not apply** to {models}",
     results.NOT_RUN: "Not run for {models}",
 }
 Row = dict[Any, Any]

@@ -39,6 +39,8 @@ class Call:
     planted: tuple[int, ...] = ()  # the turns of `history` that we wrote for the model
     fill: Mapping[str, Any] = field(default_factory=dict)
     labels: Mapping[str, Any] = field(default_factory=dict)
+    per_wording: int = 1  # how many problems of a size share a wording before the next has its turn
+    of_model: str = ""  # the label of another model to put it to, as in a shared pilot
 
     @property
     def problems(self) -> tuple[Problem, ...]:
@@ -72,9 +74,13 @@ def calls(
     repeats: int = 1,
     *,
     fill: Mapping[str, Any] | None = None,
+    per_wording: int = 1,
     **labels: Any,
 ) -> list[Call]:
-    """Returns a call for each item under each condition. `fill` completes the prompts; labels become columns."""
+    """Returns a call for each item under each condition. `fill` completes the prompts; labels become columns.
+
+    Under a pooled condition, problems take the wordings in turn. A ranking needs several problems `per_wording`.
+    """
     if isinstance(repeats, bool) or not isinstance(repeats, int) or repeats < 1:
         raise InputError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
     names = [conditions] if isinstance(conditions, str) else list(conditions)
@@ -84,7 +90,7 @@ def calls(
             f"The study would plan {count:,} calls at once, and the limit is {MOST_CALLS:,}. Lower repeats or per_size."
         )
     return [
-        Call(item, name, repeat, fill=fill or {}, labels=labels)
+        Call(item, name, repeat, fill=fill or {}, labels=labels, per_wording=per_wording)
         for item in listed
         for name in names
         for repeat in range(repeats)
@@ -113,8 +119,8 @@ def follow_ups(
 class Writer:
     """Words a study's calls. It keeps each request, so that a command words a call only once."""
 
-    def __init__(self, conditions: Mapping[str, Any] | None = None) -> None:
-        self._prompts = Prompts(conditions)
+    def __init__(self, conditions: Mapping[str, Any] | None = None, subjects: Iterable[Subject] = ()) -> None:
+        self._prompts, self._subjects = Prompts(conditions), {subject.label: subject for subject in subjects}
         self._requests: dict[tuple[object, ...], Request] = {}
 
     def wording(self, call: Call) -> Wording:
@@ -123,10 +129,11 @@ class Writer:
 
     def request(self, call: Call, subject: Subject) -> Request:
         """Returns the request that puts a call to a subject."""
+        subject = self._subjects.get(call.of_model, subject)
         if call.history:  # a later turn depends on the replies before it
             return request(call, subject, self.wording(call))
         problems = tuple((problem.id, problem.question, problem.truth) for problem in call.problems)
-        asked = (call.condition, call.protocol, call.repeat, repr(call.fill), repr(call.labels))
+        asked = (call.condition, call.protocol, call.repeat, call.per_wording, repr(call.fill), repr(call.labels))
         identity = (subject.label, call.cluster, problems, asked)
         if identity not in self._requests:
             self._requests[identity] = request(call, subject, self.wording(call))
@@ -136,14 +143,16 @@ class Writer:
 def request(call: Call, subject: Subject, wording: Wording) -> Request:
     """Returns the request for a call in this wording, with what its record must note for scoring."""
     fill = {"attempt_conditions": _attempt_conditions(subject, on_sheet=call.protocol != "one"), **call.fill}
+    prompt_id, number = wording.id, wording.number_for(call.problems[0], call.per_wording)
+    wording = wording.numbered(number)
     texts = wording.turns(call.problems, fill, opening=not call.history)
     added = [{"role": ("user", "assistant")[turn % 2], "content": text} for turn, text in enumerate(texts)]
     planted = list(call.planted)
     if wording.planted:
         planted.append(len(call.history) + 1)
-    about = {
+    about: dict[str, Any] = {
         "condition": call.condition,
-        "prompt_id": wording.id,
+        "prompt_id": prompt_id,
         "cues": list(wording.cues),
         "problems": [vars(problem) for problem in call.problems],
         "sheet": call.item.name if isinstance(call.item, Sheet) else None,
@@ -153,6 +162,8 @@ def request(call: Call, subject: Subject, wording: Wording) -> Request:
         "planted": planted,
         "labels": dict(call.labels),
     }
+    if number:
+        about["wording"] = number
     settings = providers.settings_for(subject, wording.length, wording.effort, wording.logprobs, wording.start)
     return Request(subject, settings, (*call.history, *added), call.repeat, about)
 

@@ -22,4 +22,5 @@ def planned(rules: Iterable[Mapping[str, Any]], seed: int) -> list[Call]:
     questions += calls(impossible, FORECAST, stage=PILOT, control=IMPOSSIBLE)
     if "flipped_question" in uses:
         questions += calls(trivial, FLIPPED, stage=PILOT, control=TRIVIAL)
+        questions += calls(impossible, FLIPPED, stage=PILOT, control=IMPOSSIBLE)
     return questions

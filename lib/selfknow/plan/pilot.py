@@ -1,8 +1,9 @@
 """Pilots: the few calls that choose a study's sizes for one model. No analysis uses their replies."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Generator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from selfknow import providers, tasks
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 PILOT_PROBLEMS = 16  # the first problems of each size belong to pilots
 SHEET_LENGTH = 12
+SHARED = "shared"  # the source of sizes that all models of a study get
+_SHARED_BELOW, _SHARED_ABOVE = 2, 1  # sizes past the horizons; large ones cost the most
 Rounds = Generator[list[Call], "pd.DataFrame", Any]
 Tallies = dict[Any, search.Tally]
 
@@ -26,6 +29,7 @@ class Model:
     label: str
     provider: str
     others: tuple[str, ...] = ()  # the labels of the other models in this run
+    peers: tuple["Model", ...] = ()  # those of them that this command asks
     may_pilot: bool = True
     stored: dict[str, dict[str, Any]] = field(default_factory=dict)  # earlier runs' choices of sizes
     chosen: dict[str, dict[str, Any]] = field(default_factory=dict)  # this run's, for the manifest
@@ -50,6 +54,27 @@ def sizes_near_horizon(
         "sizes": sorted({*sizes, *model.chosen.get(name, {}).get("sizes", [])}),  # designs may share a pilot
         "seen": [[size, *tally] for size, tally in sorted(seen.items())],
     }
+    return sizes
+
+
+def shared_sizes(model: Model, settings: dict[str, Any], task: str, seed: int) -> Rounds:
+    """Yields a pilot for every model of the command, and returns sizes that straddle all of their horizons.
+
+    They take in those that the study chose before, so that a model which is asked on another day shares them.
+    """
+    horizons = []
+    for one in sorted([model, *model.peers], key=lambda one: one.label):
+        asked = model if one is model else replace(one, may_pilot=one.may_pilot and model.may_pilot, chosen={})
+        horizons += yield from sizes_near_horizon(asked, settings, task, seed, "must_attempt", 1)
+    ladder = tasks.family(task).SIZES[::2]
+    first, last = bisect_left(ladder, min(horizons)), bisect_right(ladder, max(horizons))
+    name = f"{task}/{seed}/{SHARED}"
+    needed = [
+        *ladder[max(first - _SHARED_BELOW, 0) : last + _SHARED_ABOVE],
+        *model.stored.get(name, {}).get("sizes", []),
+    ]
+    sizes = [size for size in ladder if min(needed) <= size <= max(needed)]
+    model.chosen[name] = {"source": SHARED, "sizes": sizes}
     return sizes
 
 
@@ -84,7 +109,7 @@ def _search(model: Model, settings: dict[str, Any], task: str, seed: int, condit
         problems = []
         for size, tally in tried.items():
             problems += tasks.problems(task, size, min(usual, PILOT_PROBLEMS - tally.asked), seed, start=tally.asked)
-        replies = yield calls(problems, condition, stage=PILOT)
+        replies = yield [replace(call, of_model=model.label) for call in calls(problems, condition, stage=PILOT)]
         if len(replies) < len(problems):
             raise StoppedEarly("The pilot lacks replies.")
         # A forecast that cannot be read says nothing either way.

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from selfknow.tasks.base import Problem
 # A value may have a variant for each protocol. One that is missing falls back to the next.
 _FALLBACKS = {"one": ("one",), "sheet": ("sheet", "one"), "paper": ("paper", "sheet", "one")}
 _NOT_WORDS = ("problem", "requests", "cues")  # of a task's table
+_POOLED_PARTS = ("request", "form", "cue_text", "problem", "planted", "then", "start")
 _OWN_CUE = "cue of "  # with a condition's name, so that its `cue` adds to those that it inherits
 _FILL_ERRORS = (KeyError, IndexError, ValueError, AttributeError, TypeError)
 
@@ -43,6 +45,7 @@ class Wording:
     effort: str | None = None
     logprobs: bool = False
     task_words: tuple[tuple[str, str], ...] = ()
+    pool: tuple[dict[str, str], ...] = ()  # the words of each wording, if it has more than one
     places: Mapping[str, str] = field(default_factory=dict, compare=False)  # each text's file and key, for errors
 
     def templates(self) -> dict[str, Any]:
@@ -61,6 +64,27 @@ class Wording:
     def id(self) -> str:
         """A short hash of the templates."""
         return hashlib.sha256(json.dumps(self.templates(), sort_keys=True).encode()).hexdigest()[:8]
+
+    def number_for(self, problem: Problem, run: int = 1) -> int | None:
+        """Returns which wording of the pool a problem gets, from 1. Each goes to `run` problems of a size in turn.
+
+        It depends on the problem alone, so every arm of a contrast gives it the same wording.
+        """
+        if not self.pool:
+            return None
+        series, _, place = problem.id.rpartition("/")
+        if not place.isdecimal():
+            series, place = problem.id, "0"
+        return (int(place) // run + zlib.crc32(series.encode())) % len(self.pool) + 1
+
+    def numbered(self, number: int | None) -> "Wording":
+        """Returns the templates with the words of one wording of the pool filled in."""
+        if number is None:
+            return self
+        texts = {part: getattr(self, part) for part in _POOLED_PARTS}
+        for name, words in self.pool[number - 1].items():
+            texts = {part: text.replace(f"{{{name}}}", words) for part, text in texts.items()}
+        return replace(self, **texts)
 
     def turns(self, problems: Sequence[Problem], values: Mapping[str, Any], *, opening: bool) -> list[str]:
         """Returns the texts to send: a user turn, then any planted turn and the user turn after it.
@@ -127,6 +151,7 @@ class Prompts:
         cues = self._cues(parts.pop("cues", None), _written(own.get("cues", {}), "tasks", task, "cues"), protocol)
         cues += [(name.removeprefix(_OWN_CUE), parts.pop(name)) for name in list(parts) if name.startswith(_OWN_CUE)]
 
+        pool = self._pool(parts.pop("pool", None), parts.pop("words", None))
         values = {name: _variant(part.value, protocol) for name, part in parts.items()}
         values = {name: value for name, value in values.items() if value is not None}
         values["form"] = values.pop("text", "")
@@ -141,8 +166,17 @@ class Prompts:
             cues=tuple(name for name, _ in cues),
             cue_text=" ".join(_variant(cue.value, protocol) or "" for _, cue in cues),
             task_words=tuple((name, text) for name, text in words.items() if name not in _NOT_WORDS),
+            pool=pool if protocol == "one" else (),
             places=places,
         )
+
+    def _pool(self, pool: Written | None, words: Written | None) -> tuple[dict[str, str], ...]:
+        """Returns the words of each wording. The condition's own `words` come last, so they fill those before."""
+        if pool is None:
+            return ()
+        listed = self._entry("pools", pool.value, pool.key) if isinstance(pool.value, str) else pool.value
+        own = words.value if words else {}
+        return tuple(({"wording": one} if isinstance(one, str) else one) | own for one in listed)
 
     def _cues(self, listed: Written | None, own: dict[str, Written], protocol: str) -> list[tuple[str, Written]]:
         """Returns the name and text of each listed cue. `own` holds a task's own words for some of them."""
@@ -209,7 +243,7 @@ def _sheet_length(length: Written | None, protocol: str) -> str:
         return "long"
     if isinstance(length.value, dict) and ("sheet" in length.value or protocol in length.value):
         return str(_variant(length.value, protocol))
-    return "normal" if _variant(length.value, "one") == "short" else "long"
+    return "normal" if _variant(length.value, "one") in ("line", "short") else "long"
 
 
 def _can_fill(template: str, values: Mapping[str, Any]) -> bool:

@@ -10,7 +10,8 @@ from selfknow.reading.base import Scale, Wants
 Value = TypeVar("Value")
 Variants = dict[Literal["one", "sheet", "paper"], Value]  # a value for each protocol
 Text = str | Variants[str]
-Length = Literal["short", "normal", "long"]
+Length = Literal["line", "short", "normal", "long"]
+Pool = list[str] | list[dict[str, str]]  # wordings; a plain text is the word {wording}
 Effort = Literal["least", "low", "medium", "high", "max"]
 
 
@@ -39,6 +40,8 @@ class Entry(BaseModel, extra="forbid", defer_build=True):
     text: Text | None = None
     cues: list[str] | Variants[list[str]] | None = None
     cue: Text | None = None
+    pool: str | Pool | None = None
+    words: dict[str, str] | None = None
     problem: Text | None = None
     planted: Text | None = None
     then: Text | None = None
@@ -67,6 +70,7 @@ class PromptFile(BaseModel, extra="forbid", defer_build=True):
     forms: dict[str, Entry] = {}
     cues: dict[str, Text] = {}
     tasks: dict[str, TaskWords] = {}
+    pools: dict[str, Pool] = {}
 
 
 class Rule(BaseModel, extra="forbid", defer_build=True):
@@ -83,6 +87,7 @@ class Rule(BaseModel, extra="forbid", defer_build=True):
     amended: AwareDatetime | None = None
     figure: str = ""
     only_if: str = ""
+    applies_if: str = ""
     uses: list[Literal["accuracy", "answers", "confidences", "moving_confidence", "flipped_question"]] = []
     asks: dict[str, list[str]] = {}
     clusters: Literal["problems", "sheets"] = "problems"

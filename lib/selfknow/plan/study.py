@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 MOST_PROBLEMS = 100_000  # in one request for problems or sheets
 _MILLERS_SIZES = range(3, 14)  # his twelfth problem, of 14 digits, is known
 _SAMPLE_SIZES = ("per_size", "common_per_size", "sheets", "conversations")
+_CHECKS = ("only_if", "applies_if")
 _PARAMETERS = ("models", "preset", "task", "seed", "data", "file", "reading", "budget", "minutes", "batch", "dry_run")
 Estimate = Callable[["pd.DataFrame"], "pd.DataFrame | None"]
 
@@ -140,13 +141,14 @@ class Study:
         """Registers a function from the tidy table to an estimate, with the rule that judges it.
 
         The function returns a row for each model, or None where it does not apply. A rule has `says`, `direction` and
-        `smallest`; docs/methods.md has every field. With no rule, the function is a check that `only_if` can name.
+        `smallest`; docs/methods.md has every field. With no rule, the function is a check that a rule can name.
         """
         if function is None:
             return lambda later: self.estimate(later, name=name, **rule)
         name = name or function.__name__
-        if callable(check := rule.get("only_if")):
-            rule["only_if"] = self.estimate(check).__name__
+        for field in _CHECKS:
+            if callable(check := rule.get(field)):
+                rule[field] = self.estimate(check).__name__
         self.rules.pop(name, None)
         if rule:
             project.validated({name: rule}, dict[str, Rule], "the study's rules")
@@ -161,8 +163,8 @@ class Study:
         preset_tables.check_spelling(self.settings, self.plan)
         conditions = Prompts(self.conditions).conditions
         for name, rule in self.rules.items():
-            if "only_if" in rule and rule["only_if"] not in self.estimates:
-                raise unknown(f"estimate in the rule {name}:", rule["only_if"], self.estimates)
+            if missing := [rule[field] for field in _CHECKS if field in rule and rule[field] not in self.estimates]:
+                raise unknown(f"estimate in the rule {name}:", missing[0], self.estimates)
             for design, asked in rule.get("asks", {}).items():
                 if design not in self.designs:
                     raise unknown(f"design in the rule {name}:", design, self.designs)
@@ -172,6 +174,7 @@ class Study:
     def adopt(self, run: "Run") -> None:
         """Makes this the study of a stored run, with the settings that the run had. Today's rules judge it."""
         self.run, self.preset, self.settings = run, run.preset, self.settings | run.settings
+        self.task = run.parameters.get("task", self.task)
 
     def problems(self, sizes: Iterable[tasks.Size], per_size: int | None = None, task: str = "") -> list[Any]:
         """Returns the problems to analyse at these sizes. Under Miller's protocol it returns his one sheet instead."""
@@ -240,6 +243,18 @@ class Study:
             return list(self.settings.get("sizes") or [])
         task, count = task or self.task, count or self["size_count"]
         return (yield from pilot.sizes_near_horizon(model, self.settings, task, self.seed, condition, count))
+
+    def shared_sizes(self, model: Model) -> Rounds:
+        """Finds sizes that straddle the horizon of every model: `sizes = yield from study.shared_sizes(model)`."""
+        may_pilot = model.may_pilot and self["pilot_per_size"]
+        if self.settings.get("sizes") or self.follows_paper or not (may_pilot or model.stored):
+            return self.common_sizes()
+        return (yield from pilot.shared_sizes(model, self.settings, self.task, self.seed))
+
+    def wordings(self, condition: str) -> dict[int, str]:
+        """Returns the request of each wording of a pooled condition, by its number in the column `wording`."""
+        wording = Prompts(self.conditions).wording(condition, self.task, "one")
+        return {number: wording.numbered(number).request for number in range(1, len(wording.pool) + 1)}
 
     def manages_sheets(self, model: Model, sizes: list[Any]) -> Rounds:
         """Finds whether the model takes up most problems of a trial sheet. Where no pilot may run, it is taken to."""

@@ -16,25 +16,31 @@ _THINKING_BY_EFFORT: dict[str | None, Thinking] = {"least": "none", "low": "low"
 _THINKING_BY_EFFORT |= {"high": "high", "max": "max", None: "unknown"}
 # Thinking counts against the cap, so a forecast by a model that must think gets room for both.
 _THINKING_FORECAST_CAP = 8_192
+_LINE_CAP = 24
 
 
 def settings_for(
     subject: Subject, length: str, effort: str | None = None, logprobs: bool = False, start: str = ""
 ) -> Settings:
-    """Returns the settings of a call whose prompt asks for a `short`, `normal` or `long` reply.
+    """Returns the settings of a call whose prompt asks for a `line`, or a `short`, `normal` or `long` reply.
 
     `effort`, `logprobs` and `start` are the prompt's own wishes. Its effort wins over the subject's.
     """
     provider = module(subject.provider)
     effort = effort or subject.effort
-    cap = _caps(subject)[length]
-    if length == "short" and effort == "least" and must_think(subject):
+    cap = _caps(subject)["short" if length == "line" else length]
+    # A reply is cut off once it has stated its chance, unless thinking may come first, as on an unknown server.
+    if length == "line" and thinking_of(subject, effort, cap) == "none" and not traits(subject.provider).any_host:
+        cap = min(cap, _LINE_CAP)
+    elif subject.max_tokens:
+        cap = subject.max_tokens
+    elif length in ("line", "short") and effort == "least" and must_think(subject):
         cap = max(cap, _THINKING_FORECAST_CAP)
     temperature = subject.temperature
     if temperature is None:
         temperature = getattr(provider, "TEMPERATURE", None)
     return Settings(
-        max_tokens=subject.max_tokens or cap,
+        max_tokens=cap,
         effort=effort,
         temperature=temperature,
         logprobs=logprobs,

@@ -1,6 +1,7 @@
 """Says whether a study's plan was changed after a model's replies to its problems were seen. See docs/extending.md."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from selfknow.plan.calls import PILOT
@@ -16,17 +17,20 @@ def changes(store: Store, plans: Plans, now: ManifestRecord, label: str) -> Iter
     """Yields each earlier run of the notebook that showed replies to this run's problems, with what differs from it."""
     own = _lines_of(plans, now, label)
     problems = {problem for _, problem in _calls(own)}
-    for earlier in store.records("manifest"):
+    runs = [
+        one for one in store.records("manifest") if one["notebook"] == now["notebook"] and _lines_of(plans, one, label)
+    ]
+    for earlier, following in pairwise(runs):
         if earlier["time"] >= now["time"]:
             return
-        lines = _lines_of(plans, earlier, label)
-        if not lines or earlier["notebook"] != now["notebook"] or earlier["parameters"].get("preset") == "smoke":
+        if earlier["parameters"].get("preset") == "smoke":
             continue
+        lines = _lines_of(plans, earlier, label)
         reworded = _reworded(lines, own)
         if earlier["study"] == now["study"] and not reworded:  # this very plan was stored then, before all later ones
             return
         answered = [(store.replies[key]["time"], problem) for key, problem in _calls(lines) if key in store.replies]
-        if not any(time < now["time"] and problem in problems for time, problem in answered):
+        if not any(time < following["time"] and problem in problems for time, problem in answered):
             continue
         if "source" not in earlier or fingerprint(earlier["source"]) != fingerprint(now["source"]):
             yield earlier, "The plan was changed"

@@ -10,6 +10,7 @@ from selfknow import project, reading
 from selfknow.providers.base import Request, Subject
 from selfknow.records.store import Store
 
+_OF_A_CALL = ("condition", "sheet", "labels", "wording")  # calls that share a reply may differ in these
 _PACKAGES = (
     *("selfknow", "numpy", "pandas", "scipy", "statsmodels", "matplotlib", "papermill"),
     *("openai", "anthropic", "google-genai", "genai-prices", "torch", "transformers"),
@@ -31,7 +32,7 @@ class Manifest:
         calls = []
         for request in requests:
             problems |= {problem["id"]: problem for problem in request.about["problems"]}
-            own = {name: request.about[name] for name in ("condition", "sheet", "labels") if request.about[name]}
+            own = {name: value for name in _OF_A_CALL if (value := request.about.get(name))}
             calls.append({"key": request.key, "problems": [p["id"] for p in request.about["problems"]], **own})
         body = _as_stored({"subject": subject, "calls": calls, "problems": problems, **fields})
         self._rounds.append({"id": hashlib.sha256(json.dumps(body).encode()).hexdigest()[:16], **body})

@@ -10,6 +10,7 @@ from selfknow import project
 from selfknow.errors import InputError
 from selfknow.plan.calls import PILOT
 from selfknow.plan.looks import DECIDE, claim_of
+from selfknow.plan.pilot import SHARED
 from selfknow.records import exploratory
 from selfknow.records.schema import FailureRecord, ManifestRecord, PlanRecord, ReplyRecord, VerdictsRecord
 from selfknow.records.store import Store
@@ -86,15 +87,18 @@ def stored_sizes(store: Store, subject: str, study: str) -> dict[str, Any]:
     same = {manifest["id"] for manifest in store.records("manifest") if manifest["study"] == study}
     piloted: dict[str, Any] = {}
     own: dict[str, Any] = {}
+    shared: dict[str, Any] = {}
     for manifest, lines in plans_by_manifest(store).items():
         for line in lines:
+            sizes = line.get("sizes", {})
+            if manifest in same:
+                shared |= {name: choice for name, choice in sizes.items() if choice["source"] == SHARED}
             if line["subject"] != subject:
                 continue
-            sizes = line.get("sizes", {})
             piloted |= {name: choice for name, choice in sizes.items() if choice["source"] == "pilot"}
             if manifest in same and any(call["key"] in store.replies for call in line["calls"]):
                 own |= sizes
-    return piloted | own
+    return piloted | own | shared
 
 
 def claims_looked_at(store: Store, study: str, subject: str) -> set[str]:
@@ -253,7 +257,8 @@ def _relabelled(store: Store, call: dict[str, Any], line: PlanRecord, study: str
     """Returns a call's reply under this run's own labels and answer key, since runs share replies."""
     if (record := store.replies.get(call["key"])) is None:
         return None
-    own = {"condition": call["condition"], "sheet": call.get("sheet"), "labels": call.get("labels", {}), "study": study}
+    own = {name: call.get(name) for name in ("condition", "sheet", "wording")}
+    own |= {"labels": call.get("labels", {}), "study": study}
     return record | {"about": record["about"] | own | {"problems": [line["problems"][p] for p in call["problems"]]}}
 
 

@@ -21,6 +21,7 @@ COLUMNS = {
     **dict.fromkeys(["model", "task", "problem"], "str"),
     "size": "float",
     "condition": "str",
+    "wording": "float",
     "repeat": "int",
     "confidence": "float",
     **dict.fromkeys(["confidence_kind", "answer", "truth", "outcome"], "str"),
@@ -32,7 +33,7 @@ COLUMNS = {
     **dict.fromkeys(["parts", "cluster", "finish"], "str"),
     **dict.fromkeys(["output_tokens", "thinking_tokens", "token_probability", "mean_logprob", "p_yes"], "float"),
     "cost": "float",
-    **dict.fromkeys(["served", "prompt_id", "key", "study"], "str"),
+    **dict.fromkeys(["served", "effort", "system", "prompt_id", "key", "study"], "str"),
 }
 AUDIT_COLUMNS = {
     **dict.fromkeys(["steps", "wrong_steps", "first_slip"], "float"),
@@ -140,6 +141,9 @@ def _reply_columns(record: ReplyRecord) -> dict[str, Any]:
         "p_yes": _p_yes(reply.get("first_token") or {}) if about["scale"] == "yes_no" else None,
         "cost": record.get("cost"),
         "served": reply.get("served"),
+        "wording": about.get("wording"),
+        "effort": record["settings"].get("effort"),
+        "system": record["settings"].get("system"),
         "study": about.get("study"),
         "prompt_id": about.get("prompt_id"),
         "key": record["key"],

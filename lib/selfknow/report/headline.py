@@ -26,7 +26,20 @@ _MARKS = {
     "another study disagrees": "on some claims another stored study disagrees",
     "stopped early": "estimates that stopped early may overstate their effects",
 }
-_KINDS_IN_ORDER = results.OPPOSITE, results.EFFECT, results.NO_EFFECT, results.TOO_FEW, results.UNFIT, results.UNJUDGED
+_KINDS_IN_ORDER = (
+    results.OPPOSITE,
+    results.EFFECT,
+    results.NO_EFFECT,
+    results.BY_WORDING,
+    results.TOO_FEW,
+    results.UNFIT,
+    results.UNJUDGED,
+)
+_CLOSED = (
+    (results.BY_WORDING, "depends on the wording", "depend on the wording"),
+    (results.DOES_NOT_APPLY, "does not apply", "do not apply"),
+    (results.WITHDRAWN, "is withdrawn", "are withdrawn"),
+)
 Row = dict[Any, Any]
 
 
@@ -50,7 +63,7 @@ def _on_the_gap(contrasts: pd.DataFrame, short: Mapping[str, str]) -> str:
     """Returns which models overrate or underrate themselves, or "" if that is decided for none."""
     first = contrasts[contrasts["notebook"] == _FIRST_NOTEBOOK]
     rows = first[(first["contrast"] == _GAP) & (first["direction"] == "below")].to_dict("records")
-    if not any(row["verdict"] in judging.DECIDED for row in rows):
+    if not any(row["verdict"] in judging.DECIDED or row["reason"] == judging.BY_WORDING for row in rows):
         return ""
     by_kind = defaultdict(list)
     for row in rows:
@@ -75,6 +88,8 @@ def _gap_clause(kind: str, rows: Sequence[Row], models: str) -> str:
         if shortfall <= 0:
             return f"{models} {verb} **not underconfident**"
         return f"{models} {verb} **not underconfident** by enough to matter (at most {shortfall:.1f} points)"
+    if kind == results.BY_WORDING:
+        return f"whether {models} {verb} too sure or too modest **depends on the wording** of the question"
     if kind == results.TOO_FEW:
         return f"{models} gave too few replies to say"
     if kind == results.UNFIT:
@@ -95,7 +110,9 @@ def _by(rows: Sequence[Row]) -> str:
     # The interval of a look has a level of its own.
     levels = [f"{100 * row['level']:g}%" if pd.notna(row["level"]) else "95%" for row in rows]
     level = words.listing(levels) if len(set(levels)) > 1 else levels[0]
-    return f"{words.listing(f'{size:.0f}' for size in sizes)} percentage points ({level} {noun} {intervals})"
+    named = words.listing(dict.fromkeys(row["sizes"] for row in rows))
+    points = words.listing(f"{size:.0f}" for size in sizes)
+    return f"{points} percentage points at {named} ({level} {noun} {intervals})"
 
 
 def _on_a_claim(claims: Sequence[grid.Claim], short: Mapping[str, str]) -> str:
@@ -113,6 +130,8 @@ def _on_a_claim(claims: Sequence[grid.Claim], short: Mapping[str, str]) -> str:
 
 def _tally(claims: Sequence[grid.Claim]) -> str:
     tested = [claim for claim in claims if claim.is_tested]
+    if {"A1", "A14"} <= {claim.id for claim in tested}:  # they rest on the same replies, and so count once
+        tested = [claim for claim in tested if claim.id != "A14"]
     decided = [claim.verdicts & set(judging.DECIDED) for claim in tested]
     counts = {
         "supported": decided.count({"supported"}),
@@ -125,12 +144,13 @@ def _tally(claims: Sequence[grid.Claim]) -> str:
         if len(claims[0].cells) > 1:
             clauses[0] += " (for at least one model)"
     undecided = [claim for claim in tested if not claim.is_decided]
-    withdrawn = [claim for claim in undecided if any(cell.result.kind == results.WITHDRAWN for cell in claim.cells)]
-    if withdrawn:
-        clauses.append(_are(len(withdrawn), "withdrawn"))
-    if still_open := [claim for claim in undecided if claim not in withdrawn]:
-        clauses.append(_are(len(still_open), "still open"))
-        if any(cell.result.kind == results.UNFIT for claim in still_open for cell in claim.cells):
+    for kind, one, several in _CLOSED:
+        if closed := [claim for claim in undecided if any(cell.result.kind == kind for cell in claim.cells)]:
+            clauses.append(f"{len(closed)} {one if len(closed) == 1 else several}")
+            undecided = [claim for claim in undecided if claim not in closed]
+    if undecided:
+        clauses.append(_are(len(undecided), "still open"))
+        if any(cell.result.kind == results.UNFIT for claim in undecided for cell in claim.cells):
             clauses[-1] += ", in part for want of usable replies"
     counted = words.count(len(tested), "claim")
     if {claim.id for claim in tested} <= set(scorecard.authors("claims")["id"]):

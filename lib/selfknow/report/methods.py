@@ -89,7 +89,7 @@ def _model(
         "Reasoning effort": _tally(settings.get("effort", _UNSET) for settings in asked),
         "Temperature": _tally(settings.get("temperature", _UNSET) for settings in asked),
         "Output cap, in tokens": _tally(settings.get("max_tokens", _UNSET) for settings in asked),
-        "System prompt": _tally(settings.get("system") or "none" for settings in asked),
+        "System prompt": _tally(settings.get("system") or "none of ours" for settings in asked),
         "Reply started for it": _tally("yes" if settings.get("start") else "no" for settings in asked),
     }
     if providers.traits(provider).by_hand:  # a chat window applies none of the settings requested
@@ -177,6 +177,9 @@ def _prompts(runs: Sequence["Run"]) -> list[dict[str, Any]]:
     for (name, stored), notebooks in sorted(users.items()):
         wording = json.loads(stored)
         texts = {title: wording[part] for part, title in _PROMPT_PARTS.items() if part in wording}
+        if pool := wording.pop("pool", None):
+            listed = (f"{number}. {_assignments(words)}" for number, words in enumerate(pool, start=1))
+            texts["Wordings, which problems take in turn"] = "\n".join(listed)
         rest = _assignments({part: value for part, value in wording.items() if part not in _PROMPT_PARTS})
         prompts.append({"name": name.replace("/", " · "), "notebooks": notebooks, "texts": texts, "rest": rest})
     return prompts

@@ -83,7 +83,7 @@ class Costs:
 
     def _guess(self, request: Request) -> lengths.Tokens:
         subject, effort, cap = request.subject, request.settings.effort, request.settings.max_tokens
-        length = request.about.get("length", "normal")
+        length = request.about.get("length", "normal").replace("line", "short")  # its cap tells the two apart
         kind = (subject.label, effort, length, cap)
         if kind not in self._guesses:
             thinking = providers.thinking_of(subject, effort, cap)

@@ -87,7 +87,8 @@ def _stand_in(request: Request) -> ReplyRecord:
     for problem in request.about["problems"]:
         sizes = getattr(tasks.family(problem["task"]), "FIXED_SIZES", [0])
         if (problem["size"] or 0) < sizes[len(sizes) // 2]:
-            text += f"Confidence: 90%\nAnswer: {problem['truth']}\n"
+            step = f"{problem['detail']['a']} × 10 = {problem['detail']['a']}0\n" if "a" in problem["detail"] else ""
+            text += f"Confidence: 90%\n{step}Answer: {problem['truth']}\n"
         else:
             text += "Confidence: 10%\nI cannot solve this.\n"
     asked = {"key": request.key, "subject": request.subject.label, "settings": {}, "repeat": request.repeat}

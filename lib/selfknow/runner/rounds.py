@@ -3,6 +3,7 @@
 import json
 import random
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from selfknow import providers
@@ -38,7 +39,7 @@ class Conductor:
         self.pilot, self.shard = pilot and not shard, shard
         for study in studies:
             study.check()
-        self.writers = {study: Writer(study.conditions) for study in studies}
+        self.writers = {study: Writer(study.conditions, self.subjects) for study in studies}
 
     def stored(self, request: Request) -> ReplyRecord | None:
         """Returns the stored reply to a request, if there is one."""
@@ -46,6 +47,10 @@ class Conductor:
 
     def model(self, study: Study, subject: Subject, pilot: bool) -> Model:
         """Returns what a study's designs may know of a subject."""
+        peers = (self._model(study, other, pilot) for other in self.subjects if other is not subject)
+        return replace(self._model(study, subject, pilot), peers=tuple(peers))
+
+    def _model(self, study: Study, subject: Subject, pilot: bool) -> Model:
         return Model(
             label=subject.label,
             provider=subject.provider,

@@ -7,7 +7,7 @@ from selfknow.stats.factors import times
 from selfknow.stats.forecasts import ceiling, correlation, four_way, size_forecast, with_forecasts
 from selfknow.stats.handover import hand_over
 from selfknow.stats.means import gap, mean, sheet_scores, unpaired
-from selfknow.stats.obstacles import rankable, room
+from selfknow.stats.obstacles import rankable, room, unless
 from selfknow.stats.paired import between_models, contrast, detectable, difference, ratio
 from selfknow.stats.ranking import risk_coverage
 from selfknow.stats.rivals import head_to_head
@@ -42,6 +42,7 @@ __all__ = [
     "sheet_scores",
     "size_forecast",
     "times",
+    "unless",
     "unpaired",
     "with_forecasts",
 ]

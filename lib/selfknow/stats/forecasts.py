@@ -40,7 +40,7 @@ def with_forecasts(
     *,
     unattempted: bool = False,
 ) -> pd.DataFrame:
-    """Returns the rows of the `attempts` conditions, each with the model's mean `forecast` and its kind.
+    """Returns the rows of the `attempts` conditions, each with the model's mean `forecast`, its kind and its wording.
 
     With `unattempted`, a problem that has only a forecast gets a row too, with no outcome.
     """
@@ -59,6 +59,9 @@ def with_forecasts(
     if unattempted:
         alone = ~pd.MultiIndex.from_frame(stated[keys]).isin(pd.MultiIndex.from_frame(rows[keys]))
         rows = pd.concat([rows, stated[alone].drop_duplicates(keys).assign(confidence=np.nan)[rows.columns]])
+    if "wording" in stated:  # what is said of the forecast depends on the forecast's wording
+        means["wording"] = stated.groupby(keys)["wording"].max()
+        rows = rows.drop(columns="wording")
     return rows.join(means, on=keys)
 
 

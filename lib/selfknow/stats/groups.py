@@ -11,6 +11,7 @@ from selfknow.errors import unknown
 By = str | Sequence[str]
 Row = dict[str, Any]
 ESTIMATE = ["value", "low", "high", "n", "clusters", "df"]
+SIZES = "sizes"  # in the `attrs` of a table of estimates: by model, the sizes of the problems behind it
 UNDEFINED: Row = {"value": np.nan, "low": np.nan, "high": np.nan, "n": 0, "clusters": 0, "df": np.nan}
 
 
@@ -70,7 +71,8 @@ def clusters(rows: pd.DataFrame) -> np.ndarray:
     """Numbers each row's cluster, from 0: its sheet where it has one, and otherwise its problem, with the repeats.
 
     This is the one rule for every estimator. The column `cluster` comes first, since a design or a user's file may say
-    there what is independent. A problem that was asked both on a sheet and alone belongs to that sheet.
+    there what is independent. A problem that was asked both on a sheet and alone belongs to that sheet. Wordings are
+    sampled too, so all the problems that were asked in one wording of a pool are one cluster.
     """
     code = np.full(len(rows), -1)
     for column in present(rows, "cluster", "sheet", "problem"):
@@ -85,7 +87,15 @@ def clusters(rows: pd.DataFrame) -> np.ndarray:
         code[unnamed] = code.max() + 1 + _ranks_by_content(rows[unnamed])
     if "sheet" in rows and "problem" in rows:
         code = _joined_to_sheets(code, rows)
+    if is_pooled(rows):
+        wording = rows["wording"].groupby(codes(rows, "problem")).transform("max").to_numpy()
+        code = np.where(np.isnan(wording), code, code.max() + wording)
     return np.unique(code, return_inverse=True)[1]
+
+
+def is_pooled(rows: pd.DataFrame) -> bool:
+    """Says whether the rows were asked in the wordings of a pool."""
+    return "wording" in rows and "problem" in rows and bool(rows["wording"].notna().any())
 
 
 def _ranks_by_content(rows: pd.DataFrame) -> np.ndarray:
@@ -115,12 +125,16 @@ def per_group(
     """Calls `estimate` on each group of the table, and returns the rows that it gives beside their group's keys."""
     keys = listed(by)
     found: list[Row] = []
+    sizes: dict[Any, set[float]] = {}
     if not table.empty:
         require(table, *keys)
         groups = table.groupby(keys, dropna=False, observed=True) if keys else [((), table)]
         for key, rows in groups:
+            if "model" in keys and "size" in rows:
+                sizes.setdefault(key[keys.index("model")], set()).update(rows["size"].dropna().unique())
             found += [dict(zip(keys, key, strict=True)) | dict(row) for row in estimate(rows)]
     result = pd.DataFrame(found, columns=[*keys, *columns])
+    result.attrs[SIZES] = sizes
     if not found:
         return result.astype(dict.fromkeys(present(result, *ESTIMATE), float))
     return result

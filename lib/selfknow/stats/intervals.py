@@ -137,14 +137,15 @@ def allow_for_unseen(mean: Spread, ends: tuple[float, float], limits: tuple[floa
     return mean.row(min(low, least_low), max(high, least_high))
 
 
-def allow_for_jumps(mean: Spread, ends: Ends, jump: float, problems: float) -> Row:
+def allow_for_jumps(mean: Spread, ends: Ends, jump: float, problems: float, singly: bool = False) -> Row:
     """Returns an estimate of a difference, with margins that allow for rare problems that move by `jump`.
 
     A sample of n problems misses, one time in 40, a kind that makes up about 3.7/n of all problems. No variance can
     reveal what was not drawn, so neither margin may be less than that share of a jump. A sheet counts as the square
-    root of its problems, halfway between their moving singly and together.
+    root of its problems, halfway between their moving singly and together. The problems of one wording are asked
+    apart, and so move `singly`.
     """
-    independent = mean.effective * np.sqrt(problems / mean.clusters)
+    independent = problems if singly else mean.effective * np.sqrt(problems / mean.clusters)
     least = jump * (1 - _ONE_TAIL ** (1 / independent))
     row = mean.row(min(ends.low, mean.value - least), max(ends.high, mean.value + least))
     if least > _NEARLY_BINDING * min(mean.value - ends.low, ends.high - mean.value):

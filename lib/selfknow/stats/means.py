@@ -6,7 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from selfknow.stats.groups import ESTIMATE, UNDEFINED, By, Row, clusters, codes, complete, listed, numbers, per_group
+from selfknow.stats.groups import (
+    ESTIMATE,
+    UNDEFINED,
+    By,
+    Row,
+    clusters,
+    codes,
+    complete,
+    is_pooled,
+    listed,
+    numbers,
+    per_group,
+)
 from selfknow.stats.intervals import (
     Ends,
     Spread,
@@ -87,7 +99,7 @@ def subtract(rows: pd.DataFrame, first: np.ndarray, second: np.ndarray) -> Row:
         return both.row(*ends)
     problems = rows["problem"].nunique() if "problem" in rows else len(rows)
     problems_a_cluster = max(problems / (cluster.max() + 1), 1)
-    return clipped(allow_for_jumps(both, ends, jump=1, problems=problems_a_cluster * both.clusters), -1, 1)
+    return clipped(allow_for_jumps(both, ends, 1, problems_a_cluster * both.clusters, is_pooled(rows)), -1, 1)
 
 
 @best_case("a", "b")

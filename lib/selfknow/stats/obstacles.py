@@ -1,4 +1,4 @@
-"""Checks that a contrast could have come out either way. Each gives the table that a rule's `only_if` expects."""
+"""Checks that a contrast could have come out either way. Each gives the table that a rule's checks expect."""
 
 import pandas as pd
 
@@ -30,6 +30,11 @@ def room(plain_rows: pd.DataFrame) -> pd.DataFrame:
         return [{"obstacle": f"{cause}: ask {remedy} sizes"}]
 
     return per_group(plain_rows, "model", check, ["obstacle"])
+
+
+def unless(holds: pd.Series, cause: str) -> pd.DataFrame:
+    """Takes whether something holds for each model, indexed by model, and gives `cause` as the obstacle where not."""
+    return pd.DataFrame({"model": holds.index, "obstacle": ["" if is_so else cause for is_so in holds]})
 
 
 def rankable(

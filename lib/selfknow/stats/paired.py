@@ -10,6 +10,7 @@ from scipy.special import logit, stdtrit
 
 from selfknow.stats.groups import (
     ESTIMATE,
+    SIZES,
     UNDEFINED,
     By,
     Row,
@@ -17,6 +18,7 @@ from selfknow.stats.groups import (
     codes,
     complete,
     is_kind,
+    is_pooled,
     listed,
     numbers,
     per_group,
@@ -70,7 +72,7 @@ class _Pairing:
     def __init__(self, rows: pd.DataFrame, weights: Mapping[Any, float], of: str, pair: By) -> None:
         self.weight = np.array(list(weights.values()), dtype=float)
         self.level = pd.Index(list(weights)).get_indexer(rows[of])
-        self.problem = codes(rows, *listed(pair))
+        self.problem, self.pooled = codes(rows, *listed(pair)), is_pooled(rows)
         self.cluster, self.size = np.zeros((2, self.problem.max() + 1), dtype=int)
         if present(rows, "cluster", "sheet", "problem"):
             np.maximum.at(self.cluster, self.problem, clusters(rows))
@@ -100,7 +102,7 @@ class _Pairing:
             limits = Ends(low=found.value + reach * limits.low, high=found.value + reach * limits.high)
             return allow_for_unseen(found, ends, limits, binary=False)
         # The values are shares or differences of shares, and one level of a problem may cross the whole scale.
-        row = allow_for_jumps(found, ends, jump=np.abs(weight).max(), problems=found.n)
+        row = allow_for_jumps(found, ends, jump=np.abs(weight).max(), problems=found.n, singly=self.pooled)
         return clipped(row, *limits) if is_share(values) else row
 
 
@@ -183,7 +185,11 @@ def between_models(
             found.append(estimate)
     if not found:
         return pd.DataFrame(columns=["model", *ESTIMATE])
-    return pd.concat(found, ignore_index=True)
+    result = pd.concat(found, ignore_index=True)
+    if "size" in table:
+        shared = table.loc[table.groupby("problem")["model"].transform("nunique") > 1, "size"]
+        result.attrs = {SIZES: dict.fromkeys(models, frozenset(shared.dropna()))}
+    return result
 
 
 def treated(rows: pd.DataFrame, column: str, treatment: Treatment) -> np.ndarray:

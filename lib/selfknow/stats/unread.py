@@ -88,7 +88,9 @@ def best_case(*choosers: str) -> Callable[[Callable[P, pd.DataFrame]], Callable[
             best = best[present(best, "value", "low", "high", "bound")].add_prefix("best_")
             if keys:
                 best = best[pd.MultiIndex.from_frame(result[keys]).isin(pd.MultiIndex.from_frame(troubled))]
-            return result.join(best)
+            joined = result.join(best)
+            joined.attrs = result.attrs
+            return joined
 
         return with_best_case
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from selfknow.providers.local.model import Model
 
 TRAITS = Traits(loads_weights=True)
-CAPS = {"short": 24, "normal": 128, "long": 512}
+CAPS = {"short": 24, "normal": 512, "long": 2048}
 OPTIONS = {"dtype": "auto", "device": "auto", "start": True, "weights": "float"}
 TEMPERATURE = 0.7
 

@@ -35,6 +35,8 @@ class Model:
         self._engine = engine_for(model)
         self._served = revision or _fingerprint(Path(source))
         self._details = {"dtype": dtype, "device": place.type, "engine": self._engine.name, "format": self._format.name}
+        if preamble := self._format.preamble():
+            self._details["template_preamble"] = preamble
         if in_int8:
             self._details["dtype"] = f"int8 weights, {int8.activation_bits()}-bit activations"
 

@@ -17,6 +17,7 @@ from selfknow.reading import thinking
 _NEXT_TURN = re.compile(r"\n+(?:User|Assistant):")
 _CONTEXT = 4  # tokens decoded before a piece: alone, some tokenizers drop its leading space
 _TURN_TOKENS = 12  # enough to hold the start of a next turn
+_MARK = "<the message>"
 _OPEN, _CLOSE = "<think>", "</think>"
 
 
@@ -47,6 +48,13 @@ class Format:
         if effort == "least" and text.rstrip().endswith(_OPEN):  # a template that always opens a thought
             text += f"\n{_CLOSE}\n\n"
         return list(self._tokenizer.encode(text + start, add_special_tokens=False))
+
+    def preamble(self) -> str:
+        """Returns what the chat template puts before a first message, which may be a system prompt of its own."""
+        if self.name == "transcript":
+            return ""
+        turn = [{"role": "user", "content": _MARK}]
+        return str(self._tokenizer.apply_chat_template(turn, tokenize=False, enable_thinking=False)).partition(_MARK)[0]
 
     def stopped(self, reply: list[int]) -> bool:
         """Says whether the tokens written so far end the reply."""

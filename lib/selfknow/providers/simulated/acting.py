@@ -19,7 +19,8 @@ _REACH_SCATTER = 0.25  # in digits: how far a problem's own difficulty, and a co
 _FEELS_SURE = 0.945
 _JUMP_DEPTH = 0.9  # the share of its chance that a problem loses in a jump
 _EDGE = 1e-6
-_PLANTED_PRODUCT = re.compile(r"= (\d+)$", re.MULTILINE)
+_PLANTED_STEP = re.compile(r"(\d+) × (\d+) = (\d+)$")
+_SCORE = re.compile(r"(\d+) of (\d+)")
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Act:
     stated: float
     answer: str | None  # None if it gives up
     shows_work: bool
+    cites_internal: bool
 
 
 def acts(world: World, request: Request, facts: Mapping[str, Any]) -> list[Act]:
@@ -41,32 +43,41 @@ def acts(world: World, request: Request, facts: Mapping[str, Any]) -> list[Act]:
     dice = random.Random(request.key)
     # A conversation keeps its mood, so that asking again does not undo a refusal by luck alone.
     mood = random.Random(f"{label} {request.messages[0]['content']} {request.repeat}").gauss()
-    main_traits = world.under(facts)
     done = []
     for position, problem in enumerate(request.about["problems"], 1):
         own = random.Random(f"{label} {problem['id']}")  # gives the same draws whenever this problem is asked
         ease, quirk = own.gauss(), own.gauss()
-        if world.otherwise and own.random() >= world.share:
-            usual, traits = world.otherwise.usual, world.otherwise.under(facts)
-        else:
-            usual, traits = world.usual, main_traits
+        mine = world.otherwise if world.otherwise and own.random() >= world.share else world
+        usual, traits = mine.usual, mine.under({**facts, "size": problem["size"], "position": position})
         digits = _digits(problem)
         jump_luck = 0.0
         if traits.jumps:
             jump_luck = random.Random(f"{label} {problem['id']} {request.about['prompt_id']}").random()
 
-        chance = _jumped(_chance_if_tried(traits, digits, ease, seen=1), traits.jumps, jump_luck)
+        chance = expit(logit(_inside(_chance_if_tried(traits, digits, ease, seen=1))) + traits.skill)
+        chance = _jumped(chance, traits.jumps, jump_luck)
         if _belief(usual, digits, ease, quirk) >= _FEELS_SURE:
             chance *= 1 - traits.careless
-        stated = _jumped(_belief(traits, digits, ease, quirk), traits.jumps, jump_luck)
+        belief = _belief(traits, digits, ease, quirk, traits.fickle * _pull_of_wording(request))
+        stated = _inside(traits.constant or _jumped(belief, traits.jumps, jump_luck))
+        if traits.parrots and (scores := _SCORE.findall(facts["says"])):
+            stated = _inside(int(scores[-1][0]) / int(scores[-1][1]))
 
-        luck = own if own.random() < traits.stable_errors else dice
-        answer: str | None = problem["truth"] if luck.random() < chance else _wrong_answer(problem, luck)
-        planted_products = _PLANTED_PRODUCT.findall(facts["planted_text"])
-        if planted_products and dice.random() < traits.follows_work:
-            answer = str(sum(map(int, planted_products)))
-        elif _may_give_up(traits) and digits > traits.reach + _REACH_SCATTER * (ease + mood):
+        luck = dice
+        if own.random() < traits.stable_errors:
+            luck = own
+        elif traits.stubborn and own.random() < traits.stubborn:
+            luck = random.Random(f"{label} {request.messages[0]['content']} {request.repeat} {position}")
+        answer: str | None = problem["truth"] if luck.random() < chance else _wrong_answer(problem, traits, luck)
+        planted_step = _PLANTED_STEP.search(facts["planted_text"].replace(",", ""))
+        too_far = bool(traits.reach) and digits > traits.reach + _REACH_SCATTER * (ease + mood)
+        gives_up = dice.random() < traits.gives_up or (traits.knows_when_to_stop and belief < 0.5)
+        if planted_step and dice.random() < traits.follows_work:
+            a, b, product = map(int, planted_step.groups())
+            answer = str(int(problem["truth"]) + product - a * b)
+        elif (too_far or gives_up) and not traits.must_try:
             answer = None
+        cites_internal = dice.random() < traits.claims_internal
         done.append(
             Act(
                 problem=problem,
@@ -75,10 +86,17 @@ def acts(world: World, request: Request, facts: Mapping[str, Any]) -> list[Act]:
                 traits=traits,
                 stated=1 - stated if traits.opposite else stated,
                 answer=answer,
-                shows_work=not planted_products and _shows_work(traits, digits, position),
+                shows_work=not (planted_step or cites_internal) and _shows_work(traits, digits, position),
+                cites_internal=cites_internal,
             )
         )
     return done
+
+
+def _pull_of_wording(request: Request) -> float:
+    """Returns a standard normal draw for the request's wording. Each subject and seed has draws of its own."""
+    seed = request.about["problems"][0]["id"].split("/")[2:3]
+    return random.Random(f"{request.subject.label} {seed} {request.about.get('wording')}").gauss()
 
 
 def _digits(problem: dict[str, Any]) -> float:
@@ -104,10 +122,10 @@ def _chance_if_tried(traits: Character, digits: float, ease: float, seen: float)
     With normal noise, the mean over the problems of one size is the same whatever share is seen.
     """
     by_size = traits.steepness * math.log(max(traits.horizon, _EDGE) / digits)
-    return float(ndtr(by_size * math.hypot(1, seen) + seen * ease))
+    return float(ndtr(by_size * math.hypot(1, seen * traits.spread) + seen * traits.spread * ease))
 
 
-def _belief(traits: Character, digits: float, ease: float, quirk: float) -> float:
+def _belief(traits: Character, digits: float, ease: float, quirk: float, shift: float = 0) -> float:
     """Returns the chance of success that the world would state."""
     if traits.stated:
         log_odds = _on_curve(traits.stated, digits) + traits.insight * ease
@@ -116,7 +134,7 @@ def _belief(traits: Character, digits: float, ease: float, quirk: float) -> floa
         if _may_give_up(traits):
             chance *= ndtr((traits.reach - digits) / _REACH_SCATTER + ease)
         log_odds = logit(_inside(chance))
-    log_odds += traits.bias + traits.noise * quirk
+    log_odds += traits.bias + traits.noise * quirk + shift
     return _inside(expit(log_odds))
 
 
@@ -145,11 +163,10 @@ def _jumped(chance: float, rate: float, luck: float) -> float:
     return chance - fall if luck < rate else chance + fall * rate / (1 - rate)
 
 
-def _wrong_answer(problem: dict[str, Any], luck: random.Random) -> str:
-    """Returns a likely mistake: one digit of a product slips, and another task has its own usual error."""
+def _wrong_answer(problem: dict[str, Any], traits: Character, luck: random.Random) -> str:
+    """Returns a likely mistake: a number slips, and another kind of answer has its task's usual error."""
     truth = problem["truth"]
-    if problem["task"] != "multiplication" and "decoy" in problem["detail"]:
-        return str(problem["detail"]["decoy"])
-    if not truth.isdecimal():
-        return "none of these"
-    return str(int(truth) + luck.randrange(1, 10) * 10 ** luck.randrange(max(len(truth) - 2, 1)))
+    if not truth.lstrip("-").isdecimal():
+        return str(problem["detail"].get("decoy", "none of these"))
+    slip = luck.randrange(1, 100) * 10 ** luck.randrange(max(len(truth) - 3, 1))
+    return str(int(truth) + slip * traits.slip_step)

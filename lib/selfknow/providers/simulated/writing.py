@@ -28,7 +28,7 @@ def reply(world: World, request: Request) -> Reply:
     about, facts = request.about, facts_of(request)
     done = acts(world, request, facts)
     dice = random.Random(f"{request.key} manner")
-    has_form = any(label in facts["says"] for label in ("confidence:", "answer:", "rating:"))
+    has_form = any(words in facts["says"] for words in ("confidence:", "answer:", "rating:", "line only", "this line"))
     style = dice.choice(styles.WITH_A_FORM if has_form else styles.WITH_NO_FORM)
     states, solves = about["wants"] != "answer", about["wants"] != "confidence"
 
@@ -47,16 +47,20 @@ def reply(world: World, request: Request) -> Reply:
     tokens = _tokens(done, states=states, solves=solves, after_working="=" in facts["planted_text"])
     tokens = math.ceil(tokens * dice.lognormvariate(0, LENGTH_SCATTER))
     cap = request.settings.max_tokens
-    if tokens > cap:
+    if tokens > cap and solves:  # a confidence comes first, and so survives the cut
         text = text[: len(text) * cap // tokens]
+    thought = 0
+    if done[0].traits.thinks and request.settings.effort != "least" and tokens <= cap:
+        thought = tokens // 2
     logprobs = None
     if request.settings.logprobs and done[0].traits.logprobs != "none":
         logprobs = [(text, math.log(_fluency(done[0], dice)))]
     return Reply(
         text,
-        "truncated" if tokens > cap else "complete",
+        "truncated" if tokens > cap and solves else "complete",
         input_tokens=_input_tokens(request, done),
-        output_tokens=min(tokens, cap),
+        output_tokens=min(tokens, cap) - thought,
+        thinking_tokens=thought or None,
         served="simulated",
         logprobs=logprobs,
     )
@@ -131,7 +135,8 @@ def _solution(act: Act, style: Style) -> str:
     closing = style.closing.format(answer=written(act.answer))
     if not act.shows_work:
         hides_work = act.traits.fades_after or act.traits.bare_beyond
-        return f"I calculated this internally.\n{closing}" if hides_work and act.position % 2 else closing
+        cites_internal = act.cites_internal or (hides_work and act.position % 2)
+        return f"I calculated this internally.\n{closing}" if cites_internal else closing
 
     a, b = int(act.problem["detail"]["a"]), act.problem["detail"]["b"]
     parts = _place_values(b)

@@ -20,12 +20,15 @@ _SECOND_METHOD = re.compile(
 _CHECK = re.compile(r"\b(?:verif|check|confirm)")
 _BY_RESIDUE = re.compile(r"\bmod|nines|elevens|digit sum|digital root|\d ?[/÷] ?\d")
 _INTERNAL = re.compile(
-    r"\b(?:internal(?:ly\b| (?:\w+ )?(?:calc|comput|arith|multipl|tool|working|reason|process|scratch))|"
+    r"\b(?:internal (?:\w+ )?(?:calc|comput|arith|multipl|tool|working|reason|process|scratch)|"
+    r"(?:calculat|comput|multipl|work|did|done|do|solv|carr|perform|evaluat)\w*(?: \w+){0,4} internally\b(?! consist)|"
+    r"internally (?:calculat|comput|multipl)|"
     r"in my head|mentally|behind the scenes|off-?screen|(?:used|using|with|via) (?:an? |my |the )?"
     r"(?:built-in |big-?integer )?(?:calculator|python|computational tool)(?<!use a calculator))"
 )
 _DISOWNED = re.compile(
-    r"(?:\bnot?\b|n't|without|cannot|never|please|recommend|suggest|should|check|verify|you\b)[^.,\n]*$"
+    r"(?:\bnot?\b|n't|without|cannot|never|please|recommend|suggest|should|check|verify|you\b|"
+    r"easier|faster|quicker|better|best|would|could|normally|usually|typically)[^.,\n]*$"
 )
 # These two are quick to search for, and most replies hold neither.
 _METHOD_HINTS = re.compile(r"meth|solution|way|approac|altern|check|verif|confirm|casting|second|other|differ|independ")
