@@ -11,7 +11,7 @@ from selfknow.errors import InputError
 from selfknow.plan.looks import DECIDE
 from selfknow.plan.study import Study
 from selfknow.providers.chat import in_kernel
-from selfknow.records import recorded
+from selfknow.records import origins, recorded
 from selfknow.records.store import Store
 from selfknow.runner import Costs, Runner
 from selfknow.runner.rounds import Conductor, Shard
@@ -70,7 +70,8 @@ def perform(
         minutes=options.minutes,
         prices=options.prices,
     )
-    runner.prices.check(conductor.subjects)
+    runner.check(conductor.subjects)
+    origins.check(store, conductor.subjects)
     decider = None
     if in_looks:
         decider = Decider(conductor, parameters, Costs(store, options.batch, options.prices), options.claims)

@@ -163,7 +163,9 @@ def test_a_better_sense_of_size_is_no_inner_signal(tmp_path):
 def test_probes(tmp_path):
     kinds = ["underconfident", "learns", "flat_and_modest", "honest"]
     settings = {"probe": 16}
-    found = Findings(tmp_path, "07", kinds, settings=settings, designs=["own_results"], sizes=[3, 4, 12], per_size=200, seed=1)
+    found = Findings(
+        tmp_path, "07", kinds, settings=settings, designs=["own_results"], sizes=[3, 4, 12], per_size=200, seed=1
+    )
     assert list(found.claim["C4"][["underconfident", "learns"]]) == ["supported", "contradicted"]
     assert found.claim["C4", "honest"] == "not testable"
     assert list(found.claim["C5"][["underconfident", "honest"]]) == ["supported", "contradicted"]

@@ -40,7 +40,7 @@ def test_geminis_body_is_as_bare_and_the_environment_cannot_switch_its_backend(s
     monkeypatch.setenv("GOOGLE_GENAI_USE_VERTEXAI", "true")
     ask(server.spec("gemini"), *(turn["content"] for turn in TURNS))
     [call] = server.calls
-    assert call.path == "/v1/models/gemini-3-flash-preview:streamGenerateContent?alt=sse"
+    assert call.path == "/v1beta/models/gemini-3-flash-preview:streamGenerateContent?alt=sse"
     assert (call.messages, call.body.keys()) == (TURNS, {"contents", "generationConfig"})
     assert call.body["generationConfig"] == {"maxOutputTokens": 100, "thinkingConfig": {"include_thoughts": True}}
     assert call.headers["x-goog-api-key"] == KEYS["gemini"]

@@ -114,6 +114,7 @@ class Hosted:
         self.retry_after = 0  # seconds, sent with each 429; None sends none
         self.hold_batches = False  # if set, batches run until `end_batches`
         self.gemini_results_in_file = False
+        self.deletes_results = False  # as OpenAI does after 30 days
         self.most_queued_rows = None  # stands for the limit on tokens queued at OpenAI and Gemini
         self.workspace = None  # if set, Anthropic's key spans workspaces and each request must name this one
         self.submit_faults = deque()  # a status, or "lost": the batch is made, but the caller never hears of it
@@ -327,7 +328,7 @@ class _Handler(BaseHTTPRequestHandler):
             provider = "gemini"
         batches = {batch.id: batch for batch in reversed(mock.batches) if batch.provider == provider}
         name = re.search(r"/(?:files|batches)/?(\w*)", path)[1]
-        if name in mock.files:
+        if name in mock.files and not mock.deletes_results:
             self._send(Raw(200, mock.files[name]))
         elif not name:
             listed = [mock._describe(batch) for batch in batches.values()]

@@ -14,7 +14,16 @@ batches(subject)                optional: its batch API
 levels(request)                 with `batches`: its own thinking levels for a request, the closest first
 """
 
-from selfknow.providers._registry import address_of, finish_of, is_simulated, module, names, offers_batches, traits
+from selfknow.providers._registry import (
+    address_of,
+    finish_of,
+    is_simulated,
+    module,
+    names,
+    offers_batches,
+    plain_id,
+    traits,
+)
 from selfknow.providers._settings import attempt_conditions, must_think, settings_for, thinking_of
 from selfknow.providers._specs import parse
 
@@ -31,6 +40,7 @@ __all__ = [
     "names",
     "offers_batches",
     "parse",
+    "plain_id",
     "settings_for",
     "thinking_of",
     "traits",

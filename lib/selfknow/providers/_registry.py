@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Mapping
 from functools import cache
 from types import ModuleType
@@ -38,6 +39,11 @@ def traits(provider: str) -> Traits:
 def is_simulated(label: str) -> bool:
     """Says whether a label or spec names a simulated subject. `parse` lets no label hide that."""
     return label.startswith("simulated:")
+
+
+def plain_id(model: str) -> str:
+    """Returns a maker's own id for a model, without what Bedrock or Gemini's API puts around it."""
+    return re.sub(r"^(models/|(\w+\.)?anthropic\.)|-v\d+:\d+$", "", model)
 
 
 def offers_batches(subject: Subject) -> bool:

@@ -7,13 +7,14 @@ from datetime import datetime
 from typing import Any
 
 from selfknow.errors import InputError
-from selfknow.providers._hosted import replies, streaming
+from selfknow.providers._hosted import profiles, replies, streaming
 from selfknow.providers._hosted.batches import CLOCK_SLACK, TIMEOUT_SECONDS, Batches, Results, row_id, split_row_id
 from selfknow.providers._hosted.connections import Connections
 from selfknow.providers._hosted.failures import ServiceError
 from selfknow.providers._hosted.keys import Access, find_access
 from selfknow.providers._hosted.replies import Json
 from selfknow.providers._hosted.streaming import Plan
+from selfknow.providers._registry import plain_id
 from selfknow.providers.base import CallFailed, Client, Finish, Reply, Request, Subject, Thinking, Traits
 
 TRAITS = Traits(seller="anthropic")
@@ -27,11 +28,13 @@ FINISHES: dict[str, Finish] = {
     "model_context_window_exceeded": "truncated",
     "refusal": "blocked",  # a safety classifier stopped the reply; the model did not choose to
 }
+# A profile does not tell these from a model that it lacks.
 _THINKS_ON_A_BUDGET = re.compile(r"claude-(3|\w+-4(-[015])?(-\d{8})?$)")
-_CAN_STOP_THINKING = re.compile(r"claude-(\w+-4-|((opus|sonnet)-5|haiku-5-5)(-\d{8})?$)")
-_ALWAYS_THINKS = re.compile(r"claude-(fable|mythos|opus-5-5)")
-_THINKS_UNASKED = re.compile(r"claude-(fable|mythos|(opus|sonnet|haiku)-[5-9])")
-_MEDIUM_BY_DEFAULT = re.compile(r"claude-(opus|haiku)-5-5")
+# A profile has no default effort. For any other model that thinks unasked, a forecaster is told none.
+_DEFAULT_EFFORTS: dict[str, Thinking] = {
+    r"claude-(opus|haiku)-5-5": "medium",
+    r"claude-(fable|mythos|sonnet-5-5|\w+-5$)": "high",
+}
 _BUDGETS = {"low": 2_048, "medium": 6_000, "high": 16_000, "max": 96_000}
 _SMALLEST_BUDGET = 1_024
 # Thinking gets at most three quarters of the cap, so that an answer still fits.
@@ -60,13 +63,15 @@ def check(subject: Subject) -> None:
 
 def thinking(subject: Subject, effort: str | None, cap: int) -> Thinking:
     """Returns how much the model thinks at this effort and cap."""
-    model, choices = subject.name, _levels(subject.name, effort, cap)
-    if len(choices) > 1:  # an Opus newer than those we know is taken to be like 5.5, which cannot stop
-        return "low" if "opus" in model else "minimal"
-    if choices[0] in ("", "disabled"):
+    model, choices = plain_id(subject.name), _levels(subject.name, effort, cap)
+    if len(choices) > 1:
+        return "unknown"
+    if choices == ["between_tools"]:
+        return "minimal"
+    if choices == ["disabled"] or (choices == [""] and _is_known(model)):
         return "none"
     if effort is None:
-        return "medium" if _MEDIUM_BY_DEFAULT.match(model) else "high"
+        return next((level for family, level in _DEFAULT_EFFORTS.items() if re.match(family, model)), "unknown")
     if effort == "max" and choices == _levels(model, "high", cap):
         return "high"
     return streaming.THINKING["low" if effort == "least" else effort]
@@ -87,19 +92,25 @@ def levels(request: Request) -> list[str]:
 
 def _levels(model: str, effort: str | None, cap: int) -> list[str]:
     """Each level is a `thinking` type, and then its budget or effort."""
+    profile = profiles.of("anthropic", model)
     if effort is None:
         # The model's own default, stated only because that is the way to ask for a summary.
-        return ["adaptive"] if _THINKS_UNASKED.match(model) else [""]
-    if _THINKS_ON_A_BUDGET.match(model):
+        return ["adaptive"] if profile.get("thinking_enabled_by_default") else [""]
+    if _THINKS_ON_A_BUDGET.match(plain_id(model)):
         budget = min(_BUDGETS.get(effort, 0), int(cap * _THINKING_SHARE))
         return [f"enabled-{budget}" if budget >= _SMALLEST_BUDGET else "disabled"]
     if effort != "least":
         return [f"adaptive-{effort}"]
-    if _CAN_STOP_THINKING.match(model):
-        return ["disabled"]
-    if _ALWAYS_THINKS.match(model):
+    if not _is_known(model):
+        return ["disabled", "between_tools", "adaptive-low"]
+    if profile.get("thinking_always_enabled"):
         return ["adaptive-low"]
-    return ["disabled", "between_tools", "adaptive-low"]
+    return ["between_tools" if profile.get("anthropic_disables_thinking_with_between_tools") else "disabled"]
+
+
+def _is_known(model: str) -> bool:
+    is_adaptive = profiles.of("anthropic", model).get("anthropic_supports_adaptive_thinking")
+    return bool(is_adaptive or _THINKS_ON_A_BUDGET.match(plain_id(model)))
 
 
 def _body(request: Request, level: str) -> Json:

@@ -46,6 +46,7 @@ class Subject:
     max_tokens: int | None = None
     options: dict[str, Any] = field(default_factory=dict, hash=False)  # the provider's own, from its OPTIONS
     system: str = ""  # the text of its system prompt
+    moved: bool = False  # the user's word that it is the model of this label, though at a new address or folder
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ class Usage(NamedTuple):
 
     input_tokens: int
     output_tokens: int  # with thinking
+    cache_read_tokens: int = 0  # these two are within the input
+    cache_write_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,8 @@ class Reply:
     input_tokens: int | None = None
     output_tokens: int | None = None  # thinking apart
     thinking_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
     served: str | None = None  # the model version that the provider reported
     logprobs: list[tuple[str, float]] | None = None  # each token of `text`, with its log-probability
     first_token: dict[str, float] | None = None  # log-probabilities of the likeliest first tokens
@@ -125,7 +130,8 @@ class Reply:
         """The billed tokens, or None if the provider did not report them."""
         if self.input_tokens is None or (self.output_tokens is None and self.thinking_tokens is None):
             return None
-        return Usage(self.input_tokens, (self.output_tokens or 0) + (self.thinking_tokens or 0))
+        output = (self.output_tokens or 0) + (self.thinking_tokens or 0)
+        return Usage(self.input_tokens, output, self.cache_read_tokens or 0, self.cache_write_tokens or 0)
 
     @property
     def shows_thinking(self) -> bool:
@@ -150,12 +156,15 @@ class CallFailed(Exception):
         before_output: bool = False,  # the provider gave up before it wrote anything, so at most the input is billed
         most_attempts: int | None = None,  # where a failure is likely to come again and be billed again
         queue_full: bool = False,  # a batch was refused because too many tokens wait at the provider
+        blocked: bool = False,  # a filter turned this prompt away, and would again
+        unstarted: bool = False,  # nothing came for so long that the server may be queueing calls
     ) -> None:
         super().__init__(message)
         self.permanent, self.retry, self.rate_limited = permanent, retry and not permanent, rate_limited
         self.retry_after, self.billed, self.partial = retry_after, billed, partial
         self.usage, self.before_output = usage, before_output
         self.most_attempts, self.queue_full = most_attempts, queue_full
+        self.blocked, self.unstarted = blocked, unstarted
 
 
 @runtime_checkable

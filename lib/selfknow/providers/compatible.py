@@ -2,9 +2,10 @@
 
 import json
 import re
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import replace
 from pathlib import PureWindowsPath
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
@@ -12,7 +13,7 @@ import httpx2
 from selfknow.errors import InputError, unknown
 from selfknow.providers._hosted import replies, streaming
 from selfknow.providers._hosted.connections import Connections
-from selfknow.providers._hosted.keys import find_access
+from selfknow.providers._hosted.keys import address_of, find_access
 from selfknow.providers._hosted.replies import Json, Token
 from selfknow.providers._hosted.streaming import Plan
 from selfknow.providers.base import CallFailed, Client, Finish, Reply, Request, Subject, Thinking, Traits
@@ -23,7 +24,8 @@ TRAITS = Traits(
     thinking_advice=(
         "Give the server's own switch: for llama.cpp and vLLM, "
         'MODEL,extra_least={"chat_template_kwargs":{"enable_thinking":false}}; '
-        'for Together and OpenRouter, MODEL,extra_least={"reasoning":{"enabled":false}}.'
+        'for Together and OpenRouter, MODEL,extra_least={"reasoning":{"enabled":false}}. '
+        "If the server answers that reasoning is mandatory, give MODEL,max_tokens=8192 in place of a switch."
     ),
 )
 # Smaller than the makers' own, since vLLM refuses a cap that does not fit the model's context.
@@ -48,6 +50,8 @@ FINISHES: dict[str, Finish] = {
 _OUR_FIELDS = {"model", "messages", "stream", "stream_options", "n", "tools", "functions", "temperature", *_CAP_FIELDS}
 _LEVELS = {None: [""], "least": ["none", "low", ""], "max": ["high"]}
 _HEADERS = {"host", "accept", "accept-encoding", "authorization", "content-type", "content-length", "user-agent"}
+_SECRET = re.compile(r"key|secret|password|auth|credential|token(?!s|izer|_ids)", re.I)
+_KNOWN_HOSTS = {"openrouter.ai": "openrouter", "api.deepseek.com": "deepseek"}
 _PATH = re.compile(r"^[/~.]|:/|\\|\.gguf$")
 
 
@@ -62,6 +66,8 @@ def thinking(subject: Subject, effort: str | None, cap: int) -> Thinking:
     """Returns how much the model is asked to think. Only its replies can show whether the server obeys."""
     if effort is None:
         return "unknown"
+    if effort == "least" and _profile(subject).get("thinking_always_enabled"):
+        return "low"
     return streaming.THINKING[_levels(effort)[0]]
 
 
@@ -94,6 +100,33 @@ def _extra_fields(subject: Subject, setting: str) -> Json:
     return fields
 
 
+def _without_secrets(fields: Any) -> Any:
+    """Returns extra fields as records may hold them."""
+    if not isinstance(fields, dict):
+        return [_without_secrets(item) for item in fields] if isinstance(fields, list) else fields
+    return {name: "[hidden]" if _SECRET.search(name) else _without_secrets(value) for name, value in fields.items()}
+
+
+def _secrets_in(fields: Json) -> list[str]:
+    """Returns the texts that `_without_secrets` hides."""
+    kept = json.dumps(_without_secrets(fields))
+    return [text for text in re.findall(r'"([^"]{4,})"', json.dumps(fields)) if text not in kept]
+
+
+def _profile(subject: Subject) -> Mapping[str, Any]:
+    """Returns what pydantic-ai knows of the model, where its host is one that the library keeps a table for."""
+    if provider := _KNOWN_HOSTS.get(urlsplit(address_of(subject)).hostname or ""):
+        from pydantic_ai.providers import infer_provider_class
+
+        return infer_provider_class(provider).model_profile(subject.name) or {}
+    return {}
+
+
+def _off_switch(subject: Subject) -> Json:
+    """Returns the fields by which the host turns thinking off, where that is not `reasoning_effort`."""
+    return dict(_profile(subject).get("openai_chat_thinking_false_body", {}))
+
+
 def _tail(tokens: list[Token], text: str) -> list[Token]:
     """Returns the last tokens if they spell the text, and otherwise none."""
     start, length = len(tokens), 0
@@ -114,6 +147,7 @@ class _Draft(streaming.Draft):
         self._finish: str | None = None
         self._served = ""
         self._usage: Json = {}
+        self._has_choice = False
 
     @property
     def began(self) -> bool:
@@ -125,6 +159,7 @@ class _Draft(streaming.Draft):
         self._usage = event.get("usage") or self._usage
         for choice in event.get("choices") or ():
             replies.raise_reported(choice)
+            self._has_choice = True
             delta = choice.get("delta") or choice.get("message") or {}
             thought = delta.get("reasoning") or delta.get("reasoning_content")
             if thought:
@@ -137,6 +172,19 @@ class _Draft(streaming.Draft):
             self._tools.update(kind for kind in ("tool_calls", "function_call") if delta.get(kind))
             if choice.get("finish_reason"):
                 self._finish, self.ended = choice["finish_reason"], True
+
+    def unfinished(self) -> Exception:
+        if self._has_choice or not self._usage:
+            return super().unfinished()
+        return replies.billed_for_nothing(replies.usage_of(self._counts()))
+
+    def _counts(self) -> Json:
+        usage = self._usage
+        thought = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
+        counts = replies.token_counts(
+            usage.get("prompt_tokens"), usage.get("completion_tokens"), thought, usage.get("total_tokens")
+        )
+        return counts | replies.cache_counts(usage.get("prompt_tokens_details"))
 
     def _add_text(self, content: str | list[Json]) -> None:
         if isinstance(content, str):
@@ -151,9 +199,7 @@ class _Draft(streaming.Draft):
                 self._thoughts += [piece["text"] for piece in part["thinking"]]
 
     def reply(self) -> Reply:
-        usage, served, content = self._usage, self._served, "".join(self.text)
-        thought = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        counts = replies.token_counts(usage.get("prompt_tokens"), usage.get("completion_tokens"), thought)
+        served, content, counts = self._served, "".join(self.text), self._counts()
         replies.reject_tools(self._tools, counts)
         finish = replies.finish_of(self._finish, FINISHES, counts)
         reasoning, text = split_thinking(content)
@@ -198,7 +244,8 @@ class _Client(streaming.StreamingClient):
         self._cap_field = subject.options.get("cap_field", OPTIONS["cap_field"])
         self._ignores_cap = False
         self._fields = _extra_fields(subject, "extra")
-        self._fields_at_least = self._fields | _extra_fields(subject, "extra_least")
+        self._fields_at_least = self._fields | _off_switch(subject) | _extra_fields(subject, "extra_least")
+        self.access = replace(self.access, secrets=(*self.access.secrets, *_secrets_in(self._fields_at_least)))
 
     async def ask(self, request: Request) -> Reply:
         if self._ignores_cap:
@@ -207,7 +254,7 @@ class _Client(streaming.StreamingClient):
             raise CallFailed(advice, permanent=True, billed=False)
         reply = await super().ask(request)
         if fields := self._fields_for(request):
-            reply = replace(reply, details={**reply.details, "extra": fields})
+            reply = replace(reply, details={**reply.details, "extra": _without_secrets(fields)})
         if (reply.output_tokens or 0) > request.settings.max_tokens + _CAP_SLACK:
             self._ignores_cap = True
             reply = replace(reply, details={**reply.details, "over_cap": True})

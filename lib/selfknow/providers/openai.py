@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Collection, Sequence
 from datetime import datetime
 
 from selfknow.errors import InputError
-from selfknow.providers._hosted import replies, streaming
+from selfknow.providers._hosted import profiles, replies, streaming
 from selfknow.providers._hosted.batches import CLOCK_SLACK, TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
 from selfknow.providers._hosted.connections import Connections
 from selfknow.providers._hosted.failures import ServiceError
@@ -22,20 +22,7 @@ OPTIONS = {**streaming.OPTIONS, "summary": True}
 _SMALLEST_CAP = 16
 FINISHES: dict[str, Finish] = {"completed": "complete", "max_output_tokens": "truncated", "content_filter": "blocked"}
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
-_NEVER_THINKS = re.compile(r"(ft:)?(gpt-[34]|chatgpt-)|.*-chat-latest")
-_THINKS_IF_ASKED = re.compile(r"gpt-5\.[124](?!\d|.*-(pro|codex))")
-# The least and the most effort of each family. The first match counts.
-_RANGES = {
-    r"gpt-5-pro": (["high"], ["high"]),
-    r"gpt-5\.\d+-pro": (["medium"], ["xhigh"]),
-    r"o\d|gpt-5(\.1)?-codex": (["low"], ["high"]),
-    r"gpt-5(-|$)": (["minimal"], ["high"]),
-    r"gpt-5\.1(-|$)": (["none"], ["high"]),
-    r"gpt-5\.[245](?!\d|-codex)": (["none"], ["xhigh"]),
-    r"gpt-5\.6": (["none"], ["max", "xhigh"]),
-    r"gpt-6(\.\d+)?-astra": (["low"], ["max"]),
-    r"": (["none", "minimal", "low"], ["max", "xhigh", "high"]),
-}
+_NEVER_THINKS = re.compile(r"(ft:)?(gpt-[34]|chatgpt-)")  # a profile does not tell these from a model that it lacks
 
 
 def validate(subject: Subject) -> None:
@@ -55,8 +42,9 @@ def check(subject: Subject) -> None:
 def thinking(subject: Subject, effort: str | None, cap: int) -> Thinking:
     """Returns how much the model thinks at this effort."""
     choices = _levels(subject.name, effort)
-    if effort == "least" and len(choices) > 1:
-        return "minimal"
+    is_known = _NEVER_THINKS.match(subject.name) or profiles.of("openai", subject.name).get("supports_thinking")
+    if not is_known and effort in (None, "least"):
+        return "unknown"
     if choices[0]:
         return streaming.THINKING[choices[0]]
     if not _thinks(subject.name, ""):
@@ -80,14 +68,23 @@ def levels(request: Request) -> list[str]:
 def _levels(model: str, effort: str | None) -> list[str]:
     if effort is None or _NEVER_THINKS.match(model):
         return [""]
-    least, most = next(efforts for family, efforts in _RANGES.items() if re.match(family, model))
-    return {"least": least, "max": most}.get(effort, [effort])
+    profile = profiles.of("openai", model)
+    listed = profiles.in_order(profile.get("openai_reasoning_efforts"))
+    if effort == "least":
+        can_stop = profile.get("openai_supports_reasoning_effort_none")
+        return listed[:1] or (["none"] if can_stop else ["none", "minimal", "low"])
+    if effort == "max":
+        return listed[-1:] or (["xhigh", "high"] if re.match(r"gpt-5\.[1-5]", model) else ["max", "xhigh", "high"])
+    return [effort]
 
 
 def _thinks(model: str, level: str) -> bool:
     if level:
         return level != "none"
-    return not (_NEVER_THINKS.match(model) or _THINKS_IF_ASKED.match(model))
+    profile = profiles.of("openai", model)
+    if profile.get("supports_thinking"):
+        return bool(profile.get("thinking_enabled_by_default"))
+    return not _NEVER_THINKS.match(model)
 
 
 def _extras(request: Request, level: str) -> set[str]:
@@ -116,7 +113,10 @@ def _body(request: Request, plan: Plan) -> Json:
 def _reply(response: Json) -> Reply:
     usage = response.get("usage") or {}
     thought = (usage.get("output_tokens_details") or {}).get("reasoning_tokens")
-    counts = replies.token_counts(usage.get("input_tokens"), usage.get("output_tokens"), thought)
+    counts = replies.token_counts(
+        usage.get("input_tokens"), usage.get("output_tokens"), thought, usage.get("total_tokens")
+    )
+    counts |= replies.cache_counts(usage.get("input_tokens_details"))
     if response.get("error"):
         error = ServiceError(response["error"])
         error.usage = replies.usage_of(counts)
@@ -233,7 +233,12 @@ class _Batches(Batches):
             return self.results([(row["custom_id"], row) for row in rows], _read_row)
 
     def _rows(self, file_id: str | None) -> list[Json]:
-        return json_lines(self.sdk.files.content(file_id).content) if file_id else []
+        from openai import NotFoundError
+
+        try:
+            return json_lines(self.sdk.files.content(file_id).content) if file_id else []
+        except NotFoundError:  # the batch is known, but its files were deleted after 30 days
+            return []
 
 
 def _row(request: Request, refused: Collection[str]) -> Json:

@@ -8,6 +8,7 @@ from typing import Any
 
 from selfknow import project, reading
 from selfknow.providers.base import Request, Subject
+from selfknow.records import origins
 from selfknow.records.store import Store
 
 _OF_A_CALL = ("condition", "sheet", "labels", "wording")  # calls that share a reply may differ in these
@@ -68,6 +69,8 @@ def _described(subject: Subject) -> dict[str, Any]:
     described = {name: getattr(subject, name) for name in fields}
     if subject.system:
         described["system"] = subject.system
+    if origin := origins.mark_of(subject):
+        described["origin"] = origin
     return described
 
 

@@ -65,7 +65,8 @@ class Run:
     def pooled(self) -> Iterator[tuple[str, str]]:
         """Yields a subject and a sentence, for each whose replies came from more than one version or precision."""
         for label in (subject["label"] for subject in self.subjects):
-            own = {record["key"]: record["reply"] for record in self.replies if record["subject"] == label}.values()
+            replies = {record["key"]: record["reply"] for record in self.replies if record["subject"] == label}
+            own = [reply for reply in replies.values() if reply.get("finish") != "blocked"]
             # A local model's precision follows the hardware, so it can change when a study goes on elsewhere.
             kinds = {
                 "was served by more than one version": [reply.get("served") for reply in own],

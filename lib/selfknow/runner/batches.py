@@ -168,7 +168,7 @@ class Desk:
             if request.key in ledger.store.replies:  # as after a kill during collection
                 continue
             outcome = results.get(request.key) or CallFailed("The batch ended with no result for this row.")
-            ledger.record(request, outcome, BATCH_SHARE)
+            outcome = ledger.record(request, outcome, BATCH_SHARE)
             if isinstance(outcome, CallFailed):
                 failed += 1
                 if not ask_failed_again:
@@ -195,7 +195,8 @@ class Desk:
             self._note(batch, "submitted", id=batch.id, refused_tokens=round(self._refused_tokens))
         else:
             self._note(batch, "submitted", id=batch.id)
-        self._ledger.progress.say(f"{self._subject.label}: submitted batch {batch.id} of {len(batch.requests)} calls.")
+        news = f"{self._subject.label}: submitted batch {batch.id} of {len(batch.requests)} calls."
+        self._ledger.progress.say(f"{news} Collect it within four weeks, or the provider deletes its results.")
         return None
 
     def _hold_budget(self, batch: Batch) -> None:

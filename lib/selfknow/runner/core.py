@@ -117,6 +117,15 @@ class Runner:
         """For each subject with unanswered requests, the reason."""
         return {label: self._explain(label, keys) for label, keys in self._unanswered().items()}
 
+    def check(self, subjects: Sequence[Subject]) -> None:
+        """Refuses a price that fits no subject, and a budget that was given but would bind none of the unpriced."""
+        self.prices.check(subjects)
+        unpriced = [subject for subject in subjects if self.prices.of(subject) is None]
+        # A private server may pass calls on to a paid one. With no paid model beside it, the budget was meant for it.
+        binds = any(self.prices.counted(subject) is not FREE for subject in subjects)
+        if unpriced and self._budget_given and self._ledger.budget.limit < math.inf and not binds:
+            raise notices.cannot_keep_budget(unpriced[0])
+
     def say(self, text: str) -> None:
         """Prints a line above the progress bar, unless this command has printed it already."""
         self._ledger.progress.say(text)

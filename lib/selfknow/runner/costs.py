@@ -60,6 +60,10 @@ class Costs:
         if price is None or price is FREE:
             dollars = 0.0 if price else math.nan
             return Cost(dollars, dollars, dollars, dollars, written.usual, read, guessed)
+        if subject.label in self._lengths.without_usage:  # the budget counts each such call at its cap
+            self._note(f"{subject.label} reports no usage, so each call counts at its cap.")
+            most = share * price.at_cap(request)
+            return Cost(most, most, most, most, written.usual, read, guessed=False)
         return Cost(
             low=share * price.of(read, written.low),
             usual=share * price.of(read, written.usual),

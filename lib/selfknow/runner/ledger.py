@@ -41,12 +41,17 @@ class Ledger:
             return 0.0
         return price.at_cap(request) * share * self._overrun.get(request.subject.label, 1.0)
 
-    def record(self, request: Request, outcome: Reply | CallFailed, share: float = 1.0) -> None:
-        """Counts a call's cost, at this share of the price, and stores its outcome. A full disk raises OSError."""
+    def record(self, request: Request, outcome: Reply | CallFailed, share: float = 1.0) -> Reply | CallFailed:
+        """Counts a call's cost, at this share of the price, and returns the outcome as it is stored.
+
+        A full disk raises OSError.
+        """
+        if isinstance(outcome, CallFailed) and outcome.blocked and not outcome.billed:  # asking again would not help
+            outcome = Reply("", "blocked", input_tokens=0, output_tokens=0, details={"error": str(outcome)})
         cost, cost_at_most = self._charge(request, outcome, share)
         if isinstance(outcome, CallFailed):
             self.store.add_failure(request, outcome, cost, cost_at_most)
-            return
+            return outcome
         if cost:
             priced_as = self.prices.counted(request.subject).listed_as
             outcome = replace(outcome, details={**outcome.details, "priced_as": priced_as})
@@ -56,6 +61,7 @@ class Ledger:
         self.progress.advance(request.key)
         if notice := notices.about_reply(request, outcome):
             self.progress.say(notice)
+        return outcome
 
     def over_budget(self, subject: Subject, dollars: float) -> str:
         """Returns the reason for not making a call that could cost these dollars, with the way to go on."""
@@ -112,7 +118,7 @@ class Ledger:
             return 0.0, True
         most = self.at_cap(request, share)
         if usage := outcome.usage:
-            cost = share * price.of(usage.input_tokens, usage.output_tokens)
+            cost = share * price.of_usage(usage)
             if cost > most > 0:
                 self._overrun[label] = self._overrun.get(label, 1.0) * cost / most
             return cost, True

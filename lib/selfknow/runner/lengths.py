@@ -67,6 +67,7 @@ class Lengths:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._seen = 0
+        self.without_usage: set[str] = set()  # the labels of servers that have reported none
         self._outputs: dict[tuple[Any, ...], _Tally] = defaultdict(_Tally)
         # By label: the input tokens that the provider counted, and our rough count of the same prompts.
         self._counted: dict[str, float] = defaultdict(float)
@@ -99,6 +100,8 @@ class Lengths:
 
     def _add(self, record: ReplyRecord) -> None:
         label, reply, settings = record["subject"], record["reply"], record["settings"]
+        if "cost_at_most" in record:
+            self.without_usage.add(label)
         if "output_tokens" in reply:
             for kind in _kinds(label, settings.get("effort"), record["about"]):
                 self._outputs[kind].add(reply["output_tokens"] + reply.get("thinking_tokens", 0))

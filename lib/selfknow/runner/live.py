@@ -110,7 +110,7 @@ class Lane:
                     return None
                 began = time.monotonic()
                 outcome = await self._call(request)
-                ledger.record(request, outcome)
+                outcome = ledger.record(request, outcome)
             finally:
                 ledger.budget.release(most)
                 self._first_call_ended.set()
@@ -120,7 +120,7 @@ class Lane:
             elif outcome.permanent:
                 ledger.halt(self._subject, outcome)
                 self.end()
-            elif outcome.rate_limited:
+            elif outcome.rate_limited or outcome.unstarted:
                 self._gate.narrow(began)
             return outcome
 

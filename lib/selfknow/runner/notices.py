@@ -24,12 +24,19 @@ def about_budget(limit: float, was_given: bool, shards: int) -> str:
 def about_no_price(subject: Subject, counted: Price, limit: float, was_given: bool) -> str:
     """Returns the notice for a subject with no price, or raises InputError if the user's budget was meant for it."""
     problem, advice = f"No price is known for {subject.label}", how_to_price(subject)
-    # A server of the user's choice is most often their own, and should not keep a budget from the other models.
-    if was_given and limit < math.inf and not providers.traits(subject.provider).any_host:
-        raise InputError(f"{problem}, so the budget cannot be kept. {advice}. A budget of inf sets no limit.")
+    if was_given and limit < math.inf and counted is not FREE:
+        raise cannot_keep_budget(subject)
     if counted is not FREE and limit < math.inf:
         return f"{problem}, so the budget of {money(limit)} counts it at {counted.in_words()}. {advice}."
     return f"{problem}, so its cost is unknown and the budget does not limit it. {advice}."
+
+
+def cannot_keep_budget(subject: Subject) -> InputError:
+    """Returns the refusal of a budget that is meant for a subject with no price."""
+    return InputError(
+        f"No price is known for {subject.label}, so the budget cannot be kept. {how_to_price(subject)}. "
+        "A price of 0,0 says that it is free, and a budget of inf sets no limit."
+    )
 
 
 def about_unanswered(count: int, stops: Sequence[str], waits: Sequence[str], errors: Sequence[str]) -> str:

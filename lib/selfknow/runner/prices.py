@@ -1,16 +1,18 @@
 """Finds what a subject's tokens cost: from `--price`, then `data/prices.toml`, then genai-prices' bundled table."""
 
+import ipaddress
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from selfknow import providers
 from selfknow.errors import InputError
 from selfknow.project import project_root, read_toml
-from selfknow.providers.base import Request, Subject
+from selfknow.providers.base import Request, Subject, Usage
 
 OWN_PRICES = "data/prices.toml"
 BATCH_SHARE = 0.5
@@ -18,7 +20,13 @@ MILLION = 1e6
 _TIER_STEP = 1000  # long prompts cost more a token, from thresholds that are whole thousands
 _MESSAGE_OVERHEAD = 32  # a generous bound on the tokens that a chat template adds to each message
 # Models that the bundled table lacks, each with the listed model that its maker prices the same.
-_PRICED_ALIKE = {"claude-mythos-5": "claude-fable-5", "claude-mythos-5-1": "claude-fable-5-1"}
+_PRICED_ALIKE = {
+    "claude-mythos-5": "claude-fable-5",
+    "claude-mythos-5-1": "claude-fable-5-1",
+    "claude-opus-5-6": "claude-opus-5-5",
+    "claude-sonnet-5-6": "claude-sonnet-5-5",
+}
+_PRIVATE_DOMAINS = (".localhost", ".local", ".internal", ".lan", ".home.arpa")
 
 
 class Rates(NamedTuple):
@@ -34,6 +42,14 @@ class Price:
 
     listed_as: str  # ids can match by prefix, so this may differ from the id asked for
     rates: Callable[[int], Rates]  # given the length of the prompt
+    with_cache: Callable[[Usage], float] | None = None  # where the table prices cached tokens apart
+
+    def of_usage(self, usage: Usage) -> float:
+        """Returns the dollars for a call that reported this usage."""
+        if self.with_cache and (usage.cache_read_tokens or usage.cache_write_tokens):
+            with suppress(ValueError):  # its counts do not add up
+                return self.with_cache(usage)
+        return self.of(usage.input_tokens, usage.output_tokens)
 
     def of(self, input_tokens: float, output_tokens: float) -> float:
         """Returns the dollars for a call with these token counts. Thinking counts as output."""
@@ -87,7 +103,7 @@ class Prices:
         return self._found[subject.label]
 
     def counted(self, subject: Subject) -> Price:
-        """Returns the price that a budget goes by. With none known, only a seller's model is taken to cost."""
+        """Returns the price that a budget goes by. With none known, a call is paid unless its server is private."""
         if subject.label not in self._counted:
             self._counted[subject.label] = self.of(subject) or _assumed_price(subject)
         return self._counted[subject.label]
@@ -104,7 +120,7 @@ class Prices:
             return FREE
         if traits.any_host:  # the same weights cost whatever their host asks
             return _listed_price(subject.name, None, providers.address_of(subject) or "unknown")
-        name = subject.name.removeprefix("models/")
+        name = providers.plain_id(subject.name)
         seller = traits.seller or subject.provider
         return _listed_price(name, seller, None) or _listed_price(_PRICED_ALIKE.get(name, name), seller, None)
 
@@ -130,10 +146,8 @@ def _can_have_price(subject: Subject) -> bool:
 
 
 def _assumed_price(subject: Subject) -> Price:
-    traits = providers.traits(subject.provider)
-    if traits.seller or (traits.any_host and _is_a_sellers(providers.address_of(subject))):
-        return ASSUMED
-    return FREE
+    is_own = providers.traits(subject.provider).any_host and _is_private(providers.address_of(subject))
+    return FREE if is_own else ASSUMED
 
 
 def _parse(text: str) -> tuple[str, Price]:
@@ -183,36 +197,36 @@ def _price_in_file(subject: Subject) -> Price | None:
     return None
 
 
-@cache
-def _is_a_sellers(address: str) -> bool:
-    """Says whether the bundled table knows this address as that of a paid service, such as OpenRouter."""
-    from genai_prices.data_snapshot import get_snapshot
-
+def _is_private(address: str) -> bool:
+    """Says whether an address is on this machine or a private network. It goes by the name, and looks nothing up."""
     try:
-        get_snapshot().find_provider(None, None, address or "unknown")
-    except LookupError:
+        host = urlsplit(address).hostname or ""
+    except ValueError:
         return False
-    return True
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith(_PRIVATE_DOMAINS)
 
 
 @cache
 def _listed_price(name: str, seller: str | None, address: str | None) -> Price | None:
     """Looks a model up in the bundled table, under the seller's name or else under its address."""
-    from genai_prices import Usage, calc_price
+    import genai_prices
     from genai_prices.types import PriceCalculation
 
-    def quote(input_tokens: int) -> PriceCalculation:
-        usage = Usage(input_tokens=input_tokens, output_tokens=_TIER_STEP)
+    def quote(usage: Usage) -> PriceCalculation:
+        counts = genai_prices.Usage(**usage._asdict())
         if address:
-            return calc_price(usage, name, provider_api_url=address)
-        return calc_price(usage, name, provider_id=seller)
+            return genai_prices.calc_price(counts, name, provider_api_url=address)
+        return genai_prices.calc_price(counts, name, provider_id=seller)
 
     @cache
     def rates(input_tokens: int) -> Rates:
-        quoted = quote(input_tokens)
+        quoted = quote(Usage(input_tokens, _TIER_STEP))
         return Rates(float(quoted.input_price / input_tokens), float(quoted.output_price / _TIER_STEP))
 
     try:
-        return Price(quote(_TIER_STEP).model.id, rates)
+        return Price(quote(Usage(_TIER_STEP, _TIER_STEP)).model.id, rates, lambda used: float(quote(used).total_price))
     except LookupError:
         return None

@@ -97,7 +97,8 @@ def failure(error: Exception, access: Access, partial: str = "", output_began: b
     cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return CallFailed(f"No connection. Check the address and the network. {shown(cause)}".strip(), billed=False)
-    return CallFailed(f"The call broke off ({type(cause).__name__}). {shown(cause)}".strip(), partial=partial)
+    message = f"The call broke off ({type(cause).__name__}). {shown(cause)}".strip()
+    return CallFailed(message, partial=partial, unstarted=isinstance(error, TimeoutError) and not output_began)
 
 
 def as_service_error(error: Exception) -> ServiceError | None:
@@ -149,7 +150,7 @@ def _diagnose(error: ServiceError, access: Access) -> tuple[str, dict[str, Any]]
         if status == 413 or _TOO_LONG.search(text):
             return "The request is too long for this model. Try a lower cap, as in MODEL,max_tokens=2000.", skip
         if _FLAGGED.search(text):
-            return "The service's filter turned this request away.", skip
+            return "The service's filter turned this request away.", skip | {"blocked": True}
     if status in _PASSING or status >= 500:
         return "", {"rate_limited": status in _OVERLOADS, "retry_after": _retry_after(error)}
     if status == 404 or _NO_MODEL.search(text):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from selfknow.providers._hosted.failures import ServiceError, UnusableReplyError
-from selfknow.providers.base import Finish, Reply, Usage
+from selfknow.providers.base import CallFailed, Finish, Reply, Usage
 
 Json = dict[str, Any]
 
@@ -37,16 +37,36 @@ def reject_tools(kinds: set[str], counts: Json) -> None:
         raise UnusableReplyError(message, usage_of(counts))
 
 
-def token_counts(asked: int | None, written: int | None, thought: int | None) -> Json:
-    """Returns a reply's three token fields, for a service that counts thinking within the output."""
-    if written is not None and thought is not None and thought <= written:
+def token_counts(asked: int | None, written: int | None, thought: int | None, total: int | None = None) -> Json:
+    """Returns a reply's three token fields. Thinking is within the output, and so is any excess of the total."""
+    if not (asked or written or thought or total):  # a call that was made cannot have used none
+        return {}
+    if (excess := (total or 0) - (asked or 0) - (written or 0)) > 0:
+        within = thought if thought and excess < thought <= (written or 0) else 0
+        written, thought = (written or 0) - within, excess + within
+    elif written is not None and thought is not None and thought <= written:
         written -= thought
     return {"input_tokens": asked, "output_tokens": written, "thinking_tokens": thought}
+
+
+def cache_counts(details: Json | None) -> Json:
+    """Returns the input tokens that were read from a cache or written to one, which have prices of their own."""
+    counts = {
+        "cache_read_tokens": (details or {}).get("cached_tokens"),
+        "cache_write_tokens": (details or {}).get("cache_write_tokens"),
+    }
+    return {name: count for name, count in counts.items() if count}
 
 
 def usage_of(counts: Json) -> Usage | None:
     """Returns the billed tokens, given a reply's three token fields."""
     return Reply("", **counts).usage
+
+
+def billed_for_nothing(usage: Usage | None) -> CallFailed:
+    """Returns the failure of a whole stream that holds no reply. It is likely to come again, and be billed again."""
+    message = "The service billed the call but gave no reply. The cap may be too small for the model's thinking."
+    return CallFailed(message, usage=usage, most_attempts=2)
 
 
 def openai_tokens(entries: list[Json] | None) -> list[Token]:

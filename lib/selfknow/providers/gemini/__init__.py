@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx2
 
-from selfknow.providers._hosted import replies, streaming
+from selfknow.providers._hosted import profiles, replies, streaming
 from selfknow.providers._hosted.batches import TIMEOUT_SECONDS, Batches, Results, json_lines, row_id
 from selfknow.providers._hosted.connections import Connections
 from selfknow.providers._hosted.keys import Access, find_access
@@ -28,12 +28,7 @@ _NEVER_THINKS = re.compile(r"gemini-(1|2\.0)|gemma-[123]")
 _BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_384, "max": 24_576}
 _SMALLEST_BUDGET = 512
 _THINKING_SHARE = 0.75  # of the cap, so that an answer still fits
-# The least and the most effort of each family. The first match counts.
-_RANGES = {
-    r"gemini-3(\.[1-6])?-flash": (["minimal"], ["high"]),
-    r"gemini-3(\.1)?-pro|gemini-3\.[78]-flash(?!-lite)": (["low"], ["high"]),
-    r"": (["minimal", "low"], ["xhigh", "high"]),
-}
+_HIGH_BY_DEFAULT = re.compile(r"gemini-(2\.5|3|3\.1)-(?!.*lite)")  # a profile has no default; of others, none is stated
 # The SDK's own `done` misses a partial success.
 _ENDED = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 
@@ -52,7 +47,7 @@ def thinking(subject: Subject, effort: str | None, cap: int) -> Thinking:
     if level == "budget-0" or _NEVER_THINKS.search(subject.name):
         return "none"
     if effort is None:
-        return "unknown" if "-lite" in subject.name else "high"
+        return "high" if _HIGH_BY_DEFAULT.search(subject.name) else "unknown"
     if level.startswith("budget-"):
         return "minimal" if effort == "least" else streaming.THINKING[effort]
     return streaming.THINKING[level]
@@ -80,8 +75,11 @@ def _levels(name: str, effort: str | None, cap: int) -> list[str]:
             return ["budget-128" if "-pro" in model else "budget-0"]
         budget = min(_BUDGETS[effort], int(cap * _THINKING_SHARE))
         return [f"budget-{max(_SMALLEST_BUDGET, budget)}"]
-    least, most = next(efforts for family, efforts in _RANGES.items() if re.match(family, model))
-    return {"least": least, "max": most}.get(effort, [effort])
+    profile = profiles.of("google", model)
+    listed = profiles.in_order(profile.get("google_thinking_levels"))
+    if effort == "least":
+        return listed[:1] or (["low"] if profile.get("thinking_always_enabled") else ["minimal", "low"])
+    return (listed[-1:] or ["high"]) if effort == "max" else [effort]
 
 
 def _summary(request: Request, level: str) -> set[str]:
@@ -111,7 +109,8 @@ def _plain(model: Any) -> Json:
 def _sdk(access: Access, **http_options: Any) -> Any:
     from google import genai
 
-    options = genai.types.HttpOptions(base_url=access.url, **http_options)
+    # Preview models and the -latest aliases exist only on v1beta.
+    options = genai.types.HttpOptions(base_url=access.url, api_version="v1beta", **http_options)
     return genai.Client(vertexai=False, api_key=access.key, http_options=options)
 
 

@@ -2,13 +2,12 @@
 
 from selfknow.providers._hosted import replies, streaming
 from selfknow.providers._hosted.replies import Json, Token
-from selfknow.providers.base import CallFailed, Finish, Reply
+from selfknow.providers.base import Finish, Reply
 
 _BLOCKS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE", "ESCALATION")
 FINISHES: dict[str, Finish] = {"STOP": "complete", "MAX_TOKENS": "truncated", "CONTINUATION": "truncated"}
 FINISHES |= dict.fromkeys(_BLOCKS, "blocked")
 _TEXT_FIELDS = {"text", "thought", "thoughtSignature", "partMetadata"}
-_ATTEMPTS_WITH_NO_CANDIDATE = 2
 
 
 def _tokens(result: Json) -> list[Token]:
@@ -69,8 +68,7 @@ class Draft(streaming.Draft):
         usage = replies.usage_of(self._counts())
         if usage is None or self._latest.get("candidates"):
             return super().unfinished()
-        message = "The service billed the call but gave no reply. The cap may be too small for the model's thinking."
-        return CallFailed(message, usage=usage, most_attempts=_ATTEMPTS_WITH_NO_CANDIDATE)
+        return replies.billed_for_nothing(usage)
 
     def _counts(self) -> Json:
         """Returns the reply's three token fields. The service leaves out a count of zero, but also an unknown one."""
@@ -80,4 +78,7 @@ class Draft(streaming.Draft):
             written = 0
         if thought is None and written is not None and not self._thoughts:
             thought = 0
-        return {"input_tokens": usage.get("promptTokenCount"), "output_tokens": written, "thinking_tokens": thought}
+        asked = usage.get("promptTokenCount")
+        if written is not None:
+            thought = max(thought or 0, usage.get("totalTokenCount", 0) - (asked or 0) - written) or thought
+        return {"input_tokens": asked, "output_tokens": written, "thinking_tokens": thought} if asked or written else {}

@@ -51,4 +51,4 @@ def name_in(label: str) -> str:
 
 
 def _bare(name: str) -> str:
-    return _VERSION.sub("", name.rpartition("/")[2].casefold())
+    return _VERSION.sub("", providers.plain_id(name.rpartition("/")[2].casefold()))
