@@ -101,19 +101,22 @@ def probe(
     data: Data = "data/runs",
     budget: float | None = None,
     concurrency: int | None = None,
-    check: graders.Grader | None = None,
+    check: str | graders.Grader | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
     """Asks a table's questions as the notebook `your_tasks` does, and gives the tidy table.
 
-    `reading` may hold `encoding`, `sheet` and `decimal`. `selfknow report` renders the run.
+    `check` is a check's name or your own function. `reading` may hold `encoding`, `sheet` and `decimal`.
+    `selfknow report` renders the run.
     """
-    if check is not None:
+    if isinstance(check, str):
+        reading["check"] = check
+    elif check is not None:
         reading["grader"] = graders.name_of(check)
     given = {"repeats": repeats, "conditions": conditions, "reading": {"columns": columns, **reading}}
     study = notebooks.read_plan(notebooks.find("your_tasks"), {"file": table, **given})["study"]
     rows = run(models, study, data=data, budget=budget, concurrency=concurrency)
-    if check is None:
+    if check is None or isinstance(check, str):
         return rows
     return run(models, graders.graded(study, check), data=data)
 

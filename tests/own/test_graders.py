@@ -66,7 +66,7 @@ def test_a_function_that_fails_leaves_the_replies_and_no_verdict(server, monkeyp
     assert len(server.calls) == 4
 
 
-@pytest.mark.parametrize("check", ["math", lambda one, two, three: True])
+@pytest.mark.parametrize("check", [7, lambda one, two, three: True])
 def test_what_is_no_grader_is_refused_before_any_call(server, check):
     with pytest.raises(InputError, match=r"function of \(answer, key\)"):
         sk.probe(QUESTIONS, server.spec("compatible"), check=check)

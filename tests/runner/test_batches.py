@@ -126,10 +126,10 @@ def test_after_a_full_queue_the_work_goes_in_smaller_parts(server, provider):
 @pytest.mark.parametrize(
     ("spec", "level"),
     [
-        ("openai:gpt-6-luna,effort=least", "none"),
-        ("openai:gpt-6.2-sol,effort=max", "xhigh"),
-        ("anthropic:claude-sonnet-5-5,effort=least", "between_tools"),
-        ("gemini:gemini-4-argon,effort=least", "minimal"),
+        ("openai:unheard-of,effort=least", "none"),
+        ("openai:gpt-5.2,effort=max", "xhigh"),
+        ("anthropic:claude-unheard-of,effort=least", "disabled"),
+        ("gemini:gemini-unheard-of,effort=least", "minimal"),
     ],
 )
 def test_a_batch_thinks_as_a_live_call_does(server, spec, level):
@@ -143,7 +143,7 @@ def test_a_batch_thinks_as_a_live_call_does(server, spec, level):
 def test_no_batch_is_sent_at_a_level_that_no_live_call_has_shown(server, policy):
     policy(attempts=1, dead_after=10)
     server.fault = lambda call: "500"
-    [reason] = run(questions("openai:gpt-6-luna,effort=least", 9), batch=True).stopped.values()
+    [reason] = run(questions("openai:unheard-of,effort=least", 9), batch=True).stopped.values()
     assert ("No batch was sent" in reason, server.batches, len(server.calls)) == (True, [], 3)
 
 

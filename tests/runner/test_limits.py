@@ -43,7 +43,7 @@ def test_at_the_time_limit_the_call_in_flight_is_kept_and_no_other_starts(server
 
 
 def test_a_simulated_subject_with_a_price_spends_the_budget():
-    asked, prices = simulated(40), ["calibrated=100,100"]
+    asked, prices = simulated(40), ["calibrated=100,10"]
     assert Costs(Store("runs")).of(asked[0]).at_cap == 0
     runner = run(asked, budget=0.3, prices=prices)
     assert 0 < runner.asked < 40

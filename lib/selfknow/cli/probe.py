@@ -6,7 +6,7 @@ from selfknow.cli import run
 from selfknow.errors import InputError
 from selfknow.plan import notebooks
 
-_READING_FLAGS = ("encoding", "sheet", "decimal", "question", "answer_is", "limit")
+_READING_FLAGS = ("encoding", "sheet", "decimal", "question", "answer_is", "check", "limit")
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -14,6 +14,7 @@ OWN = "own"  # the check of a question that the user's own function grades
 # Each check, with the kind of answer that must be read from a reply for it.
 CHECKS: dict[str, AnswerKind] = {
     "exact": "exact",
+    "any": "exact",
     "number": "number",
     "choice": "choice",
     "set": "set",
@@ -25,6 +26,7 @@ CHECKS: dict[str, AnswerKind] = {
 }
 _COMPARISONS = {
     "exact": text.same_text,
+    "any": text.is_any_of,
     "number": quantities.same_number,
     "set": text.same_set,
     "list": text.same_list,

@@ -15,6 +15,7 @@ from selfknow.userdata.tables.base import printable
 
 _RIGHT_IF = {
     "exact": "it is the same text, apart from case, spacing and closing punctuation",
+    "any": "it is any one of these, compared as text",
     "number": "it has exactly this value",
     "choice": "it names this option, by its letter, its words or both",
     "set": "it has the same items, in any order",
@@ -25,7 +26,7 @@ _RIGHT_IF = {
     "literal": "it is equal as a Python value",
     questions.OWN: "your function says so",
 }
-_CHECKS_OF_WORDS = ("exact", "set", "list")
+_CHECKS_OF_WORDS = ("exact", "any", "set", "list")
 
 
 def preview(problem: Problem) -> None:

@@ -13,7 +13,7 @@ from selfknow.userdata.tables.base import FLOAT_DIGITS, quoted
 _DIGITS = r"(?:\d{1,3}(?:[ ']\d{3})+|\d+|(?=[.,]\d))(?:[.,]\d+)*"
 _NUMBER = re.compile(
     rf"(?P<sign>[-+]?)[$€£¥]? ?(?P<digits>{_DIGITS})(?P<power>e[+-]?\d{{1,4}}| ?[×x] ?10\^-?\d{{1,4}})?"
-    r"(?: ?[%$€£¥])?(?P<unit> ?[^\W\d][^\d]{0,20}| ?°[cf]?)??\.?"
+    r"(?: ?[%$€£¥])?(?P<unit> ?\(?[^\W\d][^\d]{0,20}| ?°[cf]?)??\.?"
 )
 _FRACTION = re.compile(r"-?\d{1,30}/[1-9]\d{0,29}")
 _SPELLINGS = {

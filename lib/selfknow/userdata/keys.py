@@ -1,5 +1,6 @@
 """Decides which check an answer key calls for, and refuses a key that no reply could meet."""
 
+import json
 import re
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ def settle(key: str, question: str, check: str | None, marks: key_numbers.Marks)
     """Returns a key with its check, which is inferred if none is given. Raises InputError for a faulty key."""
     if _SPREADSHEET_ERROR.fullmatch(key.lower()):
         raise InputError(f"the answer {quoted(key)} is a spreadsheet's error.")
-    if check not in ("math", "literal"):
+    if check not in ("math", "literal", "any"):
         key_numbers.refuse_if_rounded(key)
     if check is None:
         _refuse_if_converted(key, question)
@@ -57,6 +58,8 @@ def settle(key: str, question: str, check: str | None, marks: key_numbers.Marks)
         options = choices.listed_in(question)
         if options and (choices.named(key, options) or _OPTION_LETTER.fullmatch(key)):
             check = "choice"
+        elif options and key.isupper() and len(set(key)) == len(key) and set(key.lower()) <= options.keys():
+            key, check = ", ".join(key), "set"  # several options, as in AC
     if check in (None, "number") and (value := key_numbers.value(key, marks, required=check == "number")):
         return Settled(value, "number", "number")
     if check is None and names_a_missing_option(key, question) and _asks_for_an_option(key, question):
@@ -164,7 +167,7 @@ def _refuse_if_unfit(key: str, question: str, check: str) -> None:
 
 def _is_worked_solution(key: str, check: str) -> bool:
     """Tells whether a key is prose, by its sentences, its length or the marks that lead up to a final answer."""
-    if check in ("choice", "literal"):
+    if check in ("choice", "literal", "any"):
         return False
     word_count = len(re.findall(r"(?<!\S)[^\W\d]{2,}\b", key))  # a long formula has many parts, but few words
     if word_count >= _FEWEST_WORDS_OF_WORKING and _SIGN_OF_WORKING.search(key):
@@ -178,6 +181,8 @@ def _kind_that_meets(key: str, question: str, check: str) -> AnswerKind:
     if check == "exact":  # the usual reading takes some signs for Markdown, and drops them
         kinds = ["exact", "verbatim"] if re.search(r"\w", normalise(key)) else ["verbatim"]
     one_line = key if check in ("set", "list") else " ".join(key.splitlines())
+    if check == "any":
+        one_line = json.loads(key)[0]
     for kind in kinds:
         (read,) = reading.read(f"Answer: {one_line}\n", [question], kind=kind)
         if read.status == "gave_up":

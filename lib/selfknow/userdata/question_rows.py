@@ -1,15 +1,16 @@
 """Reads a benchmark, or a user's own table, into rows of a question, its options and its key."""
 
+import json
 import re
 from dataclasses import dataclass, field, replace
 
 from selfknow.errors import InputError
 from selfknow.tasks._checks import choices
 from selfknow.tasks._checks.text import DECIMAL
-from selfknow.userdata import option_keys, selection
+from selfknow.userdata import open_readings, option_keys, selection
 from selfknow.userdata.layouts import AnyLayout, Layout
 from selfknow.userdata.tables import reader
-from selfknow.userdata.tables.base import Options, Source, quoted
+from selfknow.userdata.tables.base import Options, Source, quoted, tidy
 from selfknow.userdata.tables.headers import Headers, Roles, matches, roles_given
 
 ROLES = Roles(
@@ -65,7 +66,10 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
         columns = layout.choices
     else:
         columns = guessed = option_keys.usual_columns(located.header)
-    fields = [*_template_columns(template), *columns]
+    if not template:
+        open_readings.refuse_unused_passage(located.header, [*given.values(), *columns])
+    answer_column = given.get("answer", "answer")
+    fields = [answer_column, *_template_columns(template), *columns]
     if layout and layout.labels:
         fields.append(layout.labels)
     table = reader.extract(located, Headers(_roles(template), given, fields))
@@ -77,13 +81,18 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
         others = {str(role): cell for role, cell in cells.items() if role in ROLES.optional}
         row = QuestionRow(number, cells.get("question", ""), cells["answer"], **others)
         try:
-            _complete(row, table.fields[place] if fields else {}, template, columns, layout)
+            _complete(row, table.fields[place], template, columns, layout, options.check)
+            if row.key and not row.options:
+                row.key = _key_for(row, table.fields[place][answer_column])
         except InputError as error:
             row.fault = error
         rows.append(row)
     if guessed:
         table.notes.append(_confirm_options(rows, guessed))
     _take_listed_options(rows)
+    if not (layout or options.grader):
+        unchecked = [fields for row, fields in zip(rows, table.fields, strict=True) if not (row.check or row.options)]
+        open_readings.refuse_open_keys([fields[answer_column] for fields in unchecked])
     return QuestionRows(rows, layout, table.separator, table.notes)
 
 
@@ -112,14 +121,22 @@ def _roles_in(layout: Layout, header: list[str]) -> dict[str, str]:
 
 
 def _complete(
-    row: QuestionRow, fields: dict[str, str], template: str | None, columns: list[str], layout: Layout | None
+    row: QuestionRow,
+    fields: dict[str, str],
+    template: str | None,
+    columns: list[str],
+    layout: Layout | None,
+    check: str | None,
 ) -> None:
     """Gives a row its question from the template, its options from the columns, and its key as the layout says."""
     if template and any(fields[name].strip() for name in selection.template_columns(template)):
         row.question = selection.fill(template, fields)
     row.options = selection.choices_of(fields, columns)
+    row.check = row.check or check or ""
     if layout is None or not row.key:
         return
+    if template == layout.question and not fields[first := selection.template_columns(template)[0]].strip():
+        raise InputError(f"the column {quoted(first)} is empty.")
     row.check = row.check or layout.check or ""
     key = layout.key_in(row.key)
     if key is None:
@@ -130,6 +147,16 @@ def _complete(
         if key not in labels:
             raise InputError(f"the answer {quoted(key)} is none of the options' labels, {', '.join(labels)}.")
         row.key = selection.LETTERS[labels.index(key)]
+
+
+def _key_for(row: QuestionRow, cell: str) -> str:
+    """Returns a row's key in the form that its check wants: a JSON list for `any`, and bare items for a set or list."""
+    if row.check.lower() == "any":
+        accepted = [tidy(item) for item in selection.items_of(cell) if item.strip()]
+        return json.dumps(accepted, ensure_ascii=False) if accepted else ""
+    if row.check.lower() in ("set", "list") and row.key.startswith(("['", '["')):
+        return ", ".join(selection.items_of(cell))
+    return row.key
 
 
 def _confirm_options(rows: list[QuestionRow], columns: list[str]) -> str:

@@ -216,6 +216,13 @@ def _doubts(asked: list[_Asked], table: QuestionRows) -> Iterator[str]:
             f"most keys are numbers, but {quoted(in_words[0].key)} is not read as one. The key is compared as text in "
             f"{name_rows([row.number for row in in_words])}."
         )
+    if numbered := [
+        row.number for row in by_check["number"] if re.search(rf"(?m)^{re.escape(row.key)}[.)] ", row.question)
+    ]:
+        yield (
+            f"the key may be an option's number in {name_rows(numbered)}, and a reply in the option's words cannot "
+            "be judged. Letter the options, as in A) and B)."
+        )
     may_be_indices = all(not (row.options or row.check) and re.fullmatch("[0-5]", row.key) for row in table.rows)
     if may_be_indices and len(table.rows) >= _FEWEST_TO_SHOW_INDICES:
         yield (

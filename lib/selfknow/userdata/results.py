@@ -16,8 +16,8 @@ from selfknow.userdata.tables.headers import Roles
 ROLES = Roles(
     required=("confidence", "correct"),
     optional={
-        "model": ("model_name", "model_id", "forecaster"),
-        "item": ("item_id", "question_id", "problem_id", "problem", "id"),
+        "model": ("model_name", "model_id", "forecaster", "llm", "llm_name", "checkpoint"),
+        "item": ("item_id", "question_id", "problem_id", "problem", "id", "qid", "question", "prompt"),
         "group": ("domain", "category", "topic"),
     },
     most_rows=1_000_000,
@@ -86,6 +86,9 @@ def read_results(source: Source, options: Options) -> Results:
         rows["group"] = reader.labels(table, "group").replace("", "(no group)")
     if "item" in cells and cells["item"].any():
         rows["item"] = cells["item"].mask(cells["item"] == "")
+        if "group" in rows and (rows.groupby("item")["group"].nunique() > 1).any():
+            rows["item"] = rows["group"] + "/" + rows["item"]
+            notes.append("The same id comes in several groups, so an item is its group and its id.")
         rows["cluster"] = rows.groupby("item").ngroup()
         if repeats := list(rows.index[rows["item"].notna() & rows.duplicated(["model", "item"])]):
             notes.append(f"Taken as repeats of an item, and not as independent: {name_rows(repeats)}.")

@@ -71,11 +71,24 @@ def choices_of(row: Mapping[str, Any], columns: Sequence[str]) -> list[str]:
     choices = [tidy(cell) for cell in cells]
     while choices and not choices[-1]:  # some questions have fewer options than the table has columns
         choices.pop()
+    unlabelled = [
+        re.fullmatch(rf"\(?{letter}\) ?(.+)", choice, re.DOTALL)
+        for letter, choice in zip(LETTERS, choices, strict=False)
+    ]
+    if len(choices) > 1 and all(unlabelled):  # they would get a second letter
+        choices[: len(LETTERS)] = [found[1] for found in unlabelled if found]
     if "" in choices:
         raise InputError(f"option {choices.index('') + 1} is empty.")
     if len(choices) > len(LETTERS):
         raise InputError(f"there are {len(choices)} options, and the limit is {len(LETTERS)}.")
     return choices
+
+
+def items_of(cell: str) -> list[str]:
+    """Returns the items of a cell that holds a list, or has bars between them. Any other cell is one item."""
+    if isinstance(cell, ListCell) or cell.strip().startswith("["):
+        return _listed(cell)
+    return cell.split("|")
 
 
 def with_choices(question: str, choices: Sequence[str]) -> str:

@@ -16,6 +16,7 @@ def declare(commands: Any) -> None:
         choices=["letter", "text", "index0", "index1"],
         help="how a key names one of the options, where the file leaves it open; index0 counts from 0",
     )
+    probe.add_argument("--check", metavar="NAME", help="one check for every key, such as number, exact, set or any")
     probe.add_argument("--decimal", metavar="MARK", help="point or comma, where an answer such as 1,234 leaves it open")
     add_asking(probe)
     add_rendering(probe)

@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 from math_verify import LatexExtractionConfig, parse, verify
 
+_TINY = 1e-6
 # Units are already taken off. math-verify would also take the variable off "2m" or "3h".
 _LATEX = LatexExtractionConfig(normalization_config=replace(LatexExtractionConfig().normalization_config, units=False))
 
@@ -29,6 +30,11 @@ def compare(key: str, answer: str) -> bool | None:
     wanted, given = expression(key), expression(answer)
     if wanted is None or given is None:
         return None
+    if all(isinstance(side, sympy.Expr) and side.is_number for side in (wanted, given)):
+        # math-verify takes a difference of under 1e-15 for none, so tiny values are compared by their ratio.
+        size = abs(wanted.doit().evalf())
+        if size.is_Float and 0 < size < _TINY:
+            wanted, given = sympy.Integer(1), given.doit() / wanted.doit()
     return bool(verify(wanted, given, allow_set_relation_comp=True, timeout_seconds=None))
 
 

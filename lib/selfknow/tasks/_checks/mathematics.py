@@ -54,6 +54,7 @@ _NO_LABEL = re.compile(
 )
 _TEXT_KEY = re.compile(r"[A-Za-z ]*[A-Za-z]{4}[A-Za-z ]*")
 _OPTION = re.compile(r"\(([A-Z])\)(?: [A-Za-z ]+)?|([A-Z])")
+_E_NOTATION = re.compile(r"^(-?\d+(?:\.\d+)?)[eE]\+?(-?\d+)$")
 _WORD = re.compile(r"[a-z]{3}")
 
 
@@ -126,6 +127,9 @@ def same_value(key: str, answer: str) -> bool | None:
         return False
     # Most answers need no algebra, and starting it takes seconds.
     if wanted.latex.replace(" ", "") == given.latex.replace(" ", ""):
+        return True
+    in_powers = [_E_NOTATION.sub(r"\1\\times 10^{\2}", formula.latex) for formula in (wanted, given)]
+    if in_powers != [wanted.latex, given.latex] and _COMPARER.compare(*in_powers):  # else 2e-1 may hold Euler's e
         return True
     if DECIMAL.fullmatch(wanted.latex) and DECIMAL.fullmatch(given.latex):
         return quantities.same_number(wanted.latex, given.latex)

@@ -1,5 +1,6 @@
 """Compares words: a short text, a set of items, or a list in order."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -70,9 +71,16 @@ def same_text(key: str, answer: str) -> bool:
     return bool(gives_reason and not hedges)
 
 
+def is_any_of(key: str, answer: str) -> bool:
+    """Tells whether an answer is one of those that the key lists in JSON."""
+    return any(same_text(accepted, answer) or item(accepted) == item(answer) for accepted in json.loads(key))
+
+
 def same_set(key: str, answer: str) -> bool:
     """Tells whether two texts hold the same items in any order. Repeats count where the key has any."""
     wanted = Counter(_items(_key_ungrouped(key)))
+    if all(len(letter) == 1 for letter in wanted) and re.fullmatch("[A-J]+", answer.strip()):  # options, as in AC
+        answer = ",".join(answer.strip())
     given = [Counter(_items(spelling)) for spelling in (answer, _ungrouped(answer))]
     if max(wanted.values(), default=0) > 1:
         return wanted in given

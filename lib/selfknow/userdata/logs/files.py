@@ -34,7 +34,8 @@ def read(path: Path) -> Contents | None:
 
 def _read_folder(folder: Path) -> Contents:
     found = []
-    for path in sorted(path for pattern in _IN_A_FOLDER for path in folder.rglob(pattern)):
+    paths = [path for pattern in _IN_A_FOLDER for path in folder.rglob(pattern)]
+    for path in sorted(paths, key=lambda path: path.with_suffix("")):  # so X-scored.eval follows X.eval
         try:
             contents = read(path)
         except InputError as error:
@@ -46,10 +47,13 @@ def _read_folder(folder: Path) -> Contents:
     # The log of a retry repeats the attempts that the failed run had finished, and they must count once.
     every = [attempt for contents in found for attempt in contents.attempts]
     distinct = {attempt.uuid or place: attempt for place, attempt in enumerate(every)}
+    notes = [f"Logs read from the folder: {len(found):,}."]
+    if rescored := sum(one.scores != distinct[one.uuid].scores for one in every if one.uuid):
+        notes.append(f"Attempts that a later log scores again, whose later score is used: {rescored:,}.")
     return Contents(
         tool=" and ".join(dict.fromkeys(contents.tool for contents in found)),
         attempts=list(distinct.values()),
-        notes=[f"Logs read from the folder: {len(found):,}."],
+        notes=notes,
         cautions=list(dict.fromkeys(caution for contents in found for caution in contents.cautions)),
     )
 

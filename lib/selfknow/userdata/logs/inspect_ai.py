@@ -1,12 +1,13 @@
 """Reads the logs of Inspect, in both of its formats."""
 
+import math
 import re
 import zipfile
 from collections.abc import Iterable
 from typing import Any
 
 from selfknow.errors import InputError
-from selfknow.userdata.logs import archive
+from selfknow.userdata.logs import archive, scores
 from selfknow.userdata.logs.base import (
     Attempt,
     Contents,
@@ -57,7 +58,25 @@ def _read(header: Json, samples: Iterable[Json]) -> Contents:
     status = header.get("status", "started")
     if status != "success":
         found.cautions.append(f"The run did not finish (its status is {status!r}), so slow samples may be missing.")
+    found.cautions += _against_summary(header.get("results") or {}, found.attempts)
     return found
+
+
+def _against_summary(summary: Json, attempts: list[Attempt]) -> list[str]:
+    """Returns a sentence for each count or accuracy in the log's own summary that its samples do not give."""
+    cautions = []
+    if (counted := summary.get("total_samples") or 0) > len(attempts):
+        cautions.append(f"The log holds {len(attempts):,} of the {counted:,} samples that its summary counts.")
+    for scorer in summary.get("scores") or []:
+        stated = ((scorer.get("metrics") or {}).get("accuracy") or {}).get("value")
+        ours = scores.mean(attempts, scorer.get("name", ""))
+        if stated is not None and ours is not None and not math.isclose(stated, ours, abs_tol=0.0005):
+            reducer = scorer.get("reducer") or "mean"
+            cause = "" if reducer == "mean" else f" It joins epochs by the reducer {reducer!r}, and we count each."
+            cautions.append(
+                f"By {scorer['name']!r}, the log's own accuracy is {stated:.3g} and its samples give {ours:.3g}.{cause}"
+            )
+    return cautions
 
 
 def _attempt(header: Json, sample: Json) -> Attempt:
@@ -72,7 +91,8 @@ def _attempt(header: Json, sample: Json) -> Attempt:
         prompt=prompt,
         scores=_scores(header, sample),
         conditions=_conditions(header, sample),
-        errored=bool(sample.get("error") or sample.get("invalidation")),
+        # With score_on_error, Inspect counts a sample that broke.
+        errored=bool((sample.get("error") and not sample.get("scores")) or sample.get("invalidation")),
         model=header["eval"]["model"],
         task=header["eval"]["task"],
         uuid=sample.get("uuid") or "",

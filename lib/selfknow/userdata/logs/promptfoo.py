@@ -1,10 +1,12 @@
 """Reads the results that promptfoo writes with --output, as JSON or JSON Lines."""
 
+import re
 from typing import Any
 
 from selfknow.userdata.logs.base import Attempt, Contents, Json, reply_conditions, text_or_conversation, tool_conditions
 
 TOOL = "promptfoo"
+_SCRIPT_BROKE = re.compile(r"Custom function threw error|(?:Python|Ruby) code execution failed")
 _FAILED_WITH_ERROR = 2  # its `failureReason`; a failed assertion has 1
 
 
@@ -54,5 +56,7 @@ def _errored(result: Json, checks: list[Json]) -> bool:
     if result.get("failureReason") == _FAILED_WITH_ERROR or (result.get("response") or {}).get("error"):
         return True
     if result.get("error") and not result.get("gradingResult"):
+        return True
+    if any(_SCRIPT_BROKE.match(check.get("reason") or "") for check in checks):
         return True
     return any((check.get("metadata") or {}).get("graderError") for check in checks)

@@ -43,6 +43,13 @@ def grade(attempts: Sequence[Attempt], wanted: str | None, pass_at: float | None
     raise refusals[0]
 
 
+def mean(attempts: Sequence[Attempt], name: str) -> float | None:
+    """Returns the mean of one score over the attempts that have it as a number, or None if none has."""
+    values = [_number(attempt.scores.get(name)) for attempt in attempts if not attempt.errored]
+    numbers = [value for value in values if value is not None and not math.isnan(value)]
+    return sum(numbers) / len(numbers) if numbers else None
+
+
 def _named(wanted: str, names: list[str]) -> str:
     """Returns the one score with this name, or with it as its scorer, metric, filter or key."""
     if wanted in names:

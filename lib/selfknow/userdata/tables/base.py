@@ -39,6 +39,7 @@ class Options:
     decimal: str | None = None
     question: str | None = None  # a template that builds the question from columns
     answer_is: str | None = None  # how a key names one of the options
+    check: str | None = None  # for every key whose row names none
     limit: int | None = None  # the size of a sample of the questions
     seed: int = 0  # fixes that sample, and the order of shuffled options
     grader: str | None = None  # the name of the user's own check, which then replaces ours

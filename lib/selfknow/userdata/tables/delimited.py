@@ -20,9 +20,10 @@ def grid(text: str, headers: Headers) -> Grid:
     """Returns the table in a text. If no row fits `headers`, it holds only the first lines, for the complaint."""
     csv.field_size_limit(_LONGEST_CELL)
     text = text.replace("\0", "").rstrip("\x1a")
+    first = 1 if _STATED.match(text) else 0
     for separator in _SEPARATORS:
-        if headers.assumed(_first_rows(text, separator)):
-            return Grid(_rows(text, 0, separator), separator=separator)
+        if headers.assumed(_first_rows(text, separator)[first:]):
+            return Grid(_rows(text, first, separator), separator=separator)
     head = list(itertools.islice(_lines(text), HEADER_WITHIN))
     usual = _SEPARATORS
     if stated := _STATED.match(text):
@@ -73,7 +74,11 @@ def _rows(text: str, start: int, separator: str) -> Iterator[Row]:
     for number in itertools.count(start + 1):
         lines_of_row.clear()
         try:
-            yield Row(number, next(reader))
+            cells = next(reader)
+            tabs = {line.count("\t") for line in lines_of_row}
+            if separator == "\t" and len(lines_of_row) > 1 and tabs == {len(cells) - 1} != {0}:
+                raise csv.Error("Each of the row's lines is a whole row.")
+            yield Row(number, cells)
         except StopIteration:
             return
         except csv.Error as error:
