@@ -11,7 +11,7 @@ import peers
 
 from selfknow.cli.grade import grade
 
-PUBLISHED = Path(__file__).parents[1] / "data" / "published"
+RECORDED = Path(__file__).parents[1] / "tests" / "records" / "447ff6e"
 COUNT = 2000
 # The peer only reads answers. Each side is timed in processor time, after its imports and a warm-up.
 PEER = """
@@ -30,10 +30,10 @@ def lines(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line.strip()]
 
 
-def published() -> list[dict]:
-    """Returns a seeded sample of the recorded study's attempts at one multiplication."""
+def recorded() -> list[dict]:
+    """Returns a seeded sample of SmolLM3-3B's attempts at one multiplication."""
     rows = []
-    for record in (record for path in sorted(PUBLISHED.rglob("*.jsonl")) for record in lines(path)):
+    for record in (record for path in sorted(RECORDED.rglob("*.jsonl")) for record in lines(path)):
         if record.get("kind") == "reply" and record["about"]["wants"] != "confidence":
             first, *others = record["about"]["problems"]
             if first["task"] == "multiplication" and not others:
@@ -42,7 +42,7 @@ def published() -> list[dict]:
 
 
 def made_up() -> list[dict]:
-    """Returns replies in the usual forms, for a checkout with no recorded study."""
+    """Returns replies in the usual forms, for a checkout with no recorded replies."""
     draws, rows = random.Random(0), []
     for _ in range(COUNT):
         a, b = draws.randrange(100, 10**5), draws.randrange(11, 100)
@@ -56,7 +56,7 @@ def made_up() -> list[dict]:
 
 
 def main() -> None:
-    rows = lines(Path(sys.argv[1])) if sys.argv[1:] else published() or made_up()
+    rows = lines(Path(sys.argv[1])) if sys.argv[1:] else recorded() or made_up()
     rows = [{"id": 0, "a": str(row["a"]), "b": str(row["b"]), "reply": row["reply"]} for row in rows]
     peer = subprocess.run(
         [peers.python(), "-c", PEER], input=json.dumps(rows), stdout=subprocess.PIPE, text=True, check=True

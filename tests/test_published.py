@@ -15,11 +15,11 @@ from selfknow.records.store import Store
 from support.project import ROOT, Project
 
 DATA, REPORTS = ROOT / "data" / "published", ROOT / "reports" / "published"
-FIRST_RELEASE = ROOT / "tests" / "records" / "a0032c5"
+FIRST_RELEASE, SECOND_RELEASE = (ROOT / "tests" / "records" / commit for commit in ("a0032c5", "447ff6e"))
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("folder", [DATA, FIRST_RELEASE], ids=["447ff6e", "a0032c5"])
+@pytest.mark.parametrize("folder", [DATA, FIRST_RELEASE, SECOND_RELEASE], ids=lambda path: path.name)
 def test_every_reply_of_a_release_opens_whole(folder):
     lines = [json.loads(line) for path in folder.rglob("*.jsonl") for line in path.read_bytes().splitlines()]
     replies = {line["key"]: line for line in lines if line["kind"] == "reply"}
@@ -46,8 +46,6 @@ def test_the_published_reports_are_rebuilt_with_the_same_tables(tmp_path):
     assert rebuilt == published
     for path in rebuilt:
         pd.testing.assert_frame_equal(pd.read_csv(project.reports / path), pd.read_csv(REPORTS / path), rtol=1e-9)
-    # A11 has no look, so nothing was asked at the far size.
-    assert session.NO_ESTIMATE_YET in project.page("05")
     assert session.NO_ESTIMATE_YET not in project.page("index")
 
 

@@ -16,7 +16,7 @@ UNIT, LIKE = 'unit="points"', 'like = "vanilla"'
 @pytest.mark.parametrize(
     ("path", "old", "new", "message"),
     [
-        (PROMPTS, LIKE, 'length = "huge"', "conditions.polite.length must be 'short', 'normal' or 'long'"),
+        (PROMPTS, LIKE, 'length = "huge"', "conditions.polite.length must be 'line'"),
         (PROMPTS, LIKE, 'wants = "answers"', "conditions.polite.wants must be 'both', 'answer' or 'confidence'"),
         (PROMPTS, LIKE, 'scale = { papers = "unstated" }', "scale.papers must be 'one', 'sheet' or 'paper'"),
         (PROMPTS, LIKE, 'like = "vanila"', "conditions.polite.like is a mistake. Unknown condition 'vanila'"),

@@ -20,7 +20,7 @@ def agrees(row, label):
 def test_the_reader_differs_from_the_labels_only_where_that_is_noted():
     lines = Path(__file__).with_name("recorded-labels.jsonl").read_text("utf-8").splitlines()
     labels = {label["key"]: label for label in map(json.loads, lines)}
-    stored = Store(ROOT / "data" / "published" / "smollm3").replies
+    stored = Store(ROOT / "tests" / "records" / "447ff6e").replies
     table = trials.table([stored[key] for key in labels], audit=False)
     assert len(table) == 200
     differing = {row.key for row in table.itertuples() if not agrees(row, labels[row.key])}

@@ -174,7 +174,7 @@ class Study:
     def adopt(self, run: "Run") -> None:
         """Makes this the study of a stored run, with the settings that the run had. Today's rules judge it."""
         self.run, self.preset, self.settings = run, run.preset, self.settings | run.settings
-        self.task = run.parameters.get("task", self.task)
+        self.task, self.seed = run.parameters.get("task", self.task), run.parameters.get("seed", self.seed)
 
     def problems(self, sizes: Iterable[tasks.Size], per_size: int | None = None, task: str = "") -> list[Any]:
         """Returns the problems to analyse at these sizes. Under Miller's protocol it returns his one sheet instead."""

@@ -59,7 +59,9 @@ def run_of(study: Study, data: Recorded, store: Store) -> Run:
             f"{store.folder} holds no recorded replies. The recorded study comes with a clone of selfknow, not with "
             'the installed package. To ask a model, set data = "data/runs".'
         )
-    wanted = {"task": study.task, "seed": study.seed, **study.given}
+    wanted = {"task": study.task, **study.given}
+    if study.seed:  # a notebook's default asks for no seed in particular
+        wanted["seed"] = study.seed
     fitting = []
     for part in history.parts_by_notebook(store)[study.name]:
         had = {"task": "multiplication", "seed": 0} | part.manifest["settings"] | part.manifest["parameters"]
@@ -71,4 +73,5 @@ def run_of(study: Study, data: Recorded, store: Store) -> Run:
             f"The recorded study holds no such run: {study.name} with {settings}. Nothing is added to it. "
             'To ask a model, set data = "data/runs".'
         )
+    fitting = [part for part in fitting if part.manifest["parameters"].get("seed", 0) == study.seed] or fitting
     return history.newest(store, [part for part in fitting if part.preset == study.preset] or fitting)
