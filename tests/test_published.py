@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import selfknow as sk
-from selfknow.claims import judging
 from selfknow.cli import main
 from selfknow.notebook import session
 from selfknow.records import history
@@ -53,9 +52,9 @@ def test_the_published_reports_are_rebuilt_with_the_same_tables(tmp_path):
 def test_only_the_verdicts_that_the_readme_gives_stand(capsys):
     assert main(["status", "--json", "--data", str(DATA)]) == 0
     rows = json.loads(capsys.readouterr().out)
-    decided = {row["claim"]: row["verdict"] for row in rows if row["verdict"] in judging.DECIDED}
-    in_readme = re.findall(r"^\| (\w+): .*? \| (supported|contradicted)", (ROOT / "README.md").read_text(), re.M)
-    assert decided == dict(in_readme) != {}
+    tested = {row["claim"]: row["verdict"] for row in rows if row["verdict"] not in ("not run", "not testable")}
+    in_readme = re.findall(r"^\| (\w+): .*? \| (\w+) \|", (ROOT / "README.md").read_text(), re.M)
+    assert tested == dict(in_readme) != {}
 
 
 def test_the_recorded_study_is_only_read_and_holds_only_what_was_asked(tmp_path, monkeypatch):

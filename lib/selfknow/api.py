@@ -59,7 +59,7 @@ def run(
             return _analysed(_without_asking(Conductor([study], models, store)))
         stored = recorded.run_of(study, data, store)
         study.adopt(stored)
-        notice = f"This is the recorded study, with its own models, seed and sizes. Nothing was asked."
+        notice = "This is the recorded study, with its own models, seed and sizes. Nothing was asked."
         return _shown(stored, "" if data.run else notice)
     if context.current():  # a report's kernel is outside the command's budget, and so must never ask
         return _analysed(_without_asking(Conductor([study], models, store)))

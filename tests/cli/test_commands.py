@@ -112,7 +112,7 @@ def test_a_conversation_resumes_at_its_next_turn(project):
 
 
 def test_report_marks_an_amended_contrast_and_rebuilds_the_same_files_after_a_prompt_is_edited(project):
-    ask = ["run", "03", "--shard", "1/1", "-p", "per_size", "12", "--model", "simulated:moved_by_cues"]
+    ask = ["run", "03", "--shard", "1/1", "-p", "per_size", "36", "--model", "simulated:moved_by_cues"]
     project(*ask)
     notebook = (ROOT / "notebooks/03_assessment_vs_performance.ipynb").read_text(encoding="utf-8")
     says, now = 'says=\\"Confidence is higher in performance mode', datetime.now(UTC).isoformat()

@@ -55,7 +55,7 @@ def test_the_tour_shows_the_recorded_study_and_writes_nothing(lab, started, fold
     lab.run_all()
     shown = lab.wait_for_cell(code_cells(opening))
     assert "Nothing was asked" in shown
-    assert "overconfident" in shown
+    assert "not clearly off" in shown
     assert lab.outputs.locator("img").count() == 1
     assert lab.outputs.locator(".sk-example mark.answer").count() == 1
     assert files_in(folder / "data") == before

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.xdist_group("reader")
 PAGES = ["index.html", "01_baseline_confidence.html", "methods.html"]
 FIRST_SCREEN = {"width": 1280, "height": 800}
 A4_TEXT = {"width": 672, "height": 1000}  # 210 mm less the margins, at 96 pixels an inch
-MODEL = "local:HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "local:HuggingFaceTB/SmolLM3-3B,effort=least,max_tokens=768,weights=int8"
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +44,8 @@ def lightness(page, part):
 def test_the_first_screen_has_the_finding_its_limit_the_figure_and_a_claim_in_words(chromium, reports):
     with browser.opened(chromium, reports / "index.html", FIRST_SCREEN) as page:
         finding, _, limit = page.locator(".finding p").all_inner_texts()
-        assert "SmolLM2-360M-Instruct are overconfident" in finding
-        assert "small models" in limit
+        assert "No claim is decided" in finding
+        assert "small model" in limit
         claim = page.locator(".sk-grid th[scope=row]").first
         assert claim.inner_text().startswith("Stated confidence falls with problem size")
         for part in (page.locator("figure img"), claim):
@@ -55,23 +55,19 @@ def test_the_first_screen_has_the_finding_its_limit_the_figure_and_a_claim_in_wo
 
 def test_a_cell_leads_to_its_figure_and_on_to_its_replies(chromium, reports):
     with browser.opened(chromium, reports / "index.html") as page:
-        page.locator("tr:has-text('A14') td[data-model='SmolLM2-360M-Instruct'] a").click()
-        assert unquote(page.url).endswith(f"model={MODEL}#claim-A14")
-        figure = page.locator("#claim-A14 ~ figure[id]").first
+        page.locator("tr:has-text('A1') td[data-model^='SmolLM3'] a").click()
+        assert unquote(page.url).endswith(f"model={MODEL}#claim-A1")
+        figure = page.locator("#claim-A1 ~ figure[id]").first
         assert 0 < figure.bounding_box()["y"] < browser.DESKTOP["height"]
-        assert re.match(r"Figure \d\. Problems by what the model claims", figure.inner_text())
-        page.get_by_text("Read the replies behind A14").click()
+        assert re.match(r"Figure \d\. Each model’s forecast", figure.inner_text())
+        page.get_by_text("Read the replies behind A1", exact=True).first.click()
         groups = page.locator(".sk-replies section:visible")
         assert set(groups.evaluate_all("all => all.map(one => one.dataset.model)")) == {MODEL}
         page.locator("select[name=condition]").select_option("must_attempt")
-        page.locator("select[name=size]").select_option("9")
+        page.locator("select[name=size]").select_option("4")
         questions = page.locator(".sk-replies summary:visible").all_inner_texts()
-        assert len(questions) == 3
-        assert all(re.search(r"\b\d{9} × \d{9}\b", question) for question in questions)
-
-
-def test_a_run_under_earlier_rules_says_so(reports):
-    assert "planned under earlier rules" in (reports / "01_baseline_confidence.html").read_text(encoding="utf-8")
+        assert len(questions) == 8
+        assert all(re.search(r"\b\d{4} × \d{4}\b", question) for question in questions)
 
 
 @pytest.mark.parametrize("name", PAGES)

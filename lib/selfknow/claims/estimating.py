@@ -7,7 +7,7 @@ import pandas as pd
 
 from selfknow import tasks
 from selfknow.claims import judging
-from selfknow.claims.evidence import Rule
+from selfknow.claims.evidence import FEWEST_CLUSTERS, Rule
 from selfknow.claims.fitness import Fitness, Unfit
 from selfknow.plan import notebooks
 from selfknow.plan.study import Study
@@ -49,7 +49,8 @@ class Estimator:
                 rows = [dict(UNDEFINED)]
             if unmet.get(model):
                 rows = rows or [dict(UNDEFINED)]
-                rows[0] |= {"obstacle": unmet[model], "unmet": True}
+                is_shown = _of(model, behind)["problem"].nunique() >= FEWEST_CLUSTERS  # a few may fail it by chance
+                rows[0] |= {"obstacle": unmet[model], "unmet": is_shown}
             elif rows and obstacles.get(model):
                 rows[0]["obstacle"] = obstacles[model]
             if rows and (failure := unfit[model]):
