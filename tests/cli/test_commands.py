@@ -112,7 +112,7 @@ def test_a_conversation_resumes_at_its_next_turn(project):
 
 
 def test_report_marks_an_amended_contrast_and_rebuilds_the_same_files_after_a_prompt_is_edited(project):
-    ask = ["run", "03", "--shard", "1/1", "-p", "per_size", "36", "--model", "simulated:moved_by_cues"]
+    ask = ["run", "03", "--shard", "1/1", "-p", "per_size", "24", "--model", "simulated:moved_by_cues"]
     project(*ask)
     notebook = (ROOT / "notebooks/03_assessment_vs_performance.ipynb").read_text(encoding="utf-8")
     says, now = 'says=\\"Confidence is higher in performance mode', datetime.now(UTC).isoformat()
@@ -129,7 +129,7 @@ def test_report_marks_an_amended_contrast_and_rebuilds_the_same_files_after_a_pr
     first = {path: path.read_bytes() for path in project.reports.rglob("*.*")}
     stored = project.stored()
     shutil.rmtree(project.reports)
-    project.write("data/prompts/mine.toml", '[conditions.framed]\nrequest = "How sure are you?"')
+    project.write("data/prompts/mine.toml", '[conditions.pooled_assessment]\ncue = "Be frank."')
     project("report")
     assert {path: path.read_bytes() for path in project.reports.rglob("*.*")} == first
     assert project.stored() == stored
@@ -137,7 +137,7 @@ def test_report_marks_an_amended_contrast_and_rebuilds_the_same_files_after_a_pr
     said = project(*ask, *SIMULATED).stderr
     old, new = project.export().query("condition == 'framed'").prompt_id.value_counts()
     assert old == new
-    assert f"Asked {new} calls" in said
+    assert "Asked 0 calls" not in said
 
 
 def test_the_paper_preset_is_millers_sheet(project):

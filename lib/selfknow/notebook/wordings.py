@@ -11,7 +11,7 @@ from selfknow.notebook import show
 from selfknow.plan.study import Study
 
 Estimate = Callable[[pd.DataFrame], pd.DataFrame | None]
-_LABEL_LETTERS = 46
+_LABEL_LETTERS = 32  # two lines on the axis
 
 
 def figure(study: Study, trials: pd.DataFrame, estimates: Mapping[str, Estimate], name: str, condition: str) -> None:

@@ -19,6 +19,7 @@ _WRITTEN = {"percent": "{:.0%}", "log_odds": "{:.2%}", "points": "{:+.0%}", "num
 _POSSIBLE = {"percent": (0, 1), "score": (0, 1), "points": (-1, 1)}
 _LANES_SHARE = 0.7  # of a row's height
 _LABEL_LETTERS = 22
+_LINE_INCHES = 0.125
 
 
 def dots(
@@ -51,9 +52,11 @@ def dots(
     if label == "model":
         lanes = 1
     rows = [name for name in dict.fromkeys([*order, *seen]) if name in seen]
-    height = 0.9 + len(rows) * (0.13 + 0.05 * lanes)
-    figure, axes = theme.panels(list(panels), height=height, across=2, sharey=True)
     short, key, patterns = names.short([*styles, *rows]), {}, []
+    row_names = [textwrap.fill(short[str(name)].replace("_", " "), _LABEL_LETTERS) for name in rows]
+    most_lines = max(len(name.splitlines()) for name in row_names)
+    height = 0.9 + len(rows) * max(0.13 + 0.05 * lanes, _LINE_INCHES * most_lines)
+    figure, axes = theme.panels(list(panels), height=height, across=2, sharey=True)
     for ax, (title, table) in zip(axes, panels.items(), strict=True):
         for lane, (model, style) in enumerate(styles.items()):
             own = table[table["model"] == model]
@@ -69,7 +72,7 @@ def dots(
         ends = [theme.drawn(marks[end], units[first] == "log_odds") for end in ("least", "most")]
         lines = axes[0].plot(ends, [places, places], color=theme.BLACK, marker="|", markersize=5, markeredgewidth=1)
         key[textwrap.fill(f"Reported, not measured here: {marks['source'].iloc[0]}", 48)] = lines[0]
-    _name_rows(axes, [short[str(name)] for name in rows])
+    _name_rows(axes, row_names)
     if key:
         theme.key(figure, key)
     return theme.describe(figure, f"Estimates with 95% intervals, by {label}. {' '.join(patterns)}")
@@ -82,7 +85,7 @@ def _places(labels: pd.Series, rows: list[Any], lane: int, lanes: int) -> np.nda
 
 
 def _name_rows(axes: list[Axes], rows: list[str]) -> None:
-    axes[0].set_yticks(range(len(rows)), [textwrap.fill(name.replace("_", " "), _LABEL_LETTERS) for name in rows])
+    axes[0].set_yticks(range(len(rows)), rows)
     axes[0].set_ylim(len(rows) - 0.5, -0.5)
     for ax in axes:  # lines between the rows, so that each lane is seen to belong to one
         ax.grid(False, axis="y")
