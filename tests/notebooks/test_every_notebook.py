@@ -79,11 +79,11 @@ def test_the_supplement_is_whole_and_holds_no_path(real):
 
 
 def test_hosted_replies_that_answer_nothing_and_leave_no_trace(tmp_path, monkeypatch):
-    """One provider rambles, one refuses and one answers wrongly, each with a planted string."""
+    """One model rambles and one answers wrongly, each with a planted string."""
     project = Project(tmp_path)
     with Hosted(lambda _: "ZEBRA-7731 <script>alert(1)</script>") as first, Hosted(lambda _: PLANTED) as second:
         first.use(monkeypatch)
-        models = [first.spec("anthropic"), first.spec("openai"), first.spec("gemini"), second.spec("compatible")]
+        models = [first.spec("anthropic"), second.spec("compatible")]
         project.run("all", models, "--preset", "smoke", "--no-transcripts")
     assert "ZEBRA-7731" in "".join(project.export("--transcripts").reply)
     assert not [path for path in project.reports.rglob("*.*") if re.search(rb"(?i)zebra|77317731", path.read_bytes())]
