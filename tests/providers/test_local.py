@@ -137,7 +137,9 @@ def test_the_real_model_matches_generate_in_float32(capfd):
         pieces = [reference[1].decode([token]) for token in top.indices.tolist()]
         assert reply.first_token == pytest.approx(dict(zip(pieces, top.values.tolist(), strict=True)), abs=1e-3)
         assert len(bytes.fromhex(reply.served)) == 20
-        assert reply.details == {"dtype": "float32", "device": "cpu", "engine": "shared", "format": "chat"}
+        details = dict(reply.details)
+        assert "You are a helpful AI assistant" in details.pop("template_preamble")
+        assert details == {"dtype": "float32", "device": "cpu", "engine": "shared", "format": "chat"}
     assert {reply.finish for reply in replies} == {"complete", "truncated"}
 
 
