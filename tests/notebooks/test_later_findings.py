@@ -216,7 +216,8 @@ def test_transfer(tmp_path):
 
 def test_giving_up_does_not_pass_for_calibration(tmp_path):
     found = Findings(tmp_path, "09", ["quits"], designs=["rules", "followed_rules"], sizes=[8], per_size=48)
-    assert Findings(tmp_path / "weak", "09", ["weak"], designs=["followed_rules"]).claim["C3", "weak"] == "not testable"
+    weak = Findings(tmp_path / "weak", "09", ["weak"], designs=["rules", "followed_rules"], per_size=12)
+    assert weak.claim["C3", "weak"] == "not testable"
     assert found.trials.query("condition == 'vanilla'").correct.mean() < 0.15
     assert found.claim["C3", "quits"] == "supported"
 
