@@ -116,7 +116,7 @@ def probe(
     given = {"repeats": repeats, "conditions": conditions, "reading": {"columns": columns, **reading}}
     study = notebooks.read_plan(notebooks.find("your_tasks"), {"file": table, **given})["study"]
     rows = run(models, study, data=data, budget=budget, concurrency=concurrency)
-    if check is None or isinstance(check, str):
+    if not callable(check):
         return rows
     return run(models, graders.graded(study, check), data=data)
 

@@ -7,7 +7,7 @@ from selfknow.userdata.tables.base import ListCell, quoted
 from selfknow.userdata.tables.headers import matches
 
 _PASSAGES = ("passage", "context", "body", "paragraph", "article", "story", "document", "premise")
-_MOSTLY = 0.75  # of the keys; in a table of many kinds of key, 007 is a code
+MOSTLY = 0.75  # the share of keys that makes one form the column's; among many kinds of key, 007 is a code
 # Each form of a whole column of keys, then what one key must hold to leave the column open, and the advice.
 _OPEN_FORMS = [
     (
@@ -48,5 +48,5 @@ def refuse_open_keys(cells: list[str]) -> None:
     for form, sign, advice in _OPEN_FORMS:
         fitting = [key for key in written if re.fullmatch(form, key)]
         open_keys = [key for key in fitting if re.search(sign, key)]
-        if open_keys and len(fitting) >= _MOSTLY * len(written):
+        if open_keys and len(fitting) >= MOSTLY * len(written):
             raise InputError(f"The answer {quoted(open_keys[0])} {advice}.")

@@ -80,8 +80,9 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
     for place, (number, cells) in enumerate(zip(table.cells.index, table.cells.to_dict("records"), strict=True)):
         others = {str(role): cell for role, cell in cells.items() if role in ROLES.optional}
         row = QuestionRow(number, cells.get("question", ""), cells["answer"], **others)
+        row.check = row.check or options.check or ""
         try:
-            _complete(row, table.fields[place], template, columns, layout, options.check)
+            _complete(row, table.fields[place], template, columns, layout)
             if row.key and not row.options:
                 row.key = _key_for(row, table.fields[place][answer_column])
         except InputError as error:
@@ -121,18 +122,12 @@ def _roles_in(layout: Layout, header: list[str]) -> dict[str, str]:
 
 
 def _complete(
-    row: QuestionRow,
-    fields: dict[str, str],
-    template: str | None,
-    columns: list[str],
-    layout: Layout | None,
-    check: str | None,
+    row: QuestionRow, fields: dict[str, str], template: str | None, columns: list[str], layout: Layout | None
 ) -> None:
     """Gives a row its question from the template, its options from the columns, and its key as the layout says."""
     if template and any(fields[name].strip() for name in selection.template_columns(template)):
         row.question = selection.fill(template, fields)
     row.options = selection.choices_of(fields, columns)
-    row.check = row.check or check or ""
     if layout is None or not row.key:
         return
     if template == layout.question and not fields[first := selection.template_columns(template)[0]].strip():

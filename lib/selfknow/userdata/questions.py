@@ -15,6 +15,7 @@ from selfknow.tasks._checks import choices, dates
 from selfknow.tasks._checks.text import phrase
 from selfknow.tasks.base import Problem, seeded
 from selfknow.userdata import key_numbers, keys, option_keys, selection
+from selfknow.userdata.open_readings import MOSTLY
 from selfknow.userdata.question_rows import ROLES, QuestionRow, QuestionRows, read_rows
 from selfknow.userdata.tables import reader
 from selfknow.userdata.tables.base import Options, Source, name_rows, quoted
@@ -27,7 +28,6 @@ CAUTION = "Caution"
 
 _MOST_LEFT_OUT = 0.05  # as a share of the rows; more is a fault in how the file is read
 _FEWEST_TO_SHOW_A_FIXED_PLACE = 5  # fewer questions may all have their right option in one place by chance
-_MOSTLY = 0.75  # the share of numeric keys from which any other key stands out
 _FEWEST_TO_SHOW_INDICES = 10  # fewer keys may all be small numbers by chance
 
 
@@ -211,7 +211,7 @@ def _doubts(asked: list[_Asked], table: QuestionRows) -> Iterator[str]:
             "written otherwise cannot be judged right. Write such keys as 1984-03-09."
         )
     in_words = [row for row in by_check["exact"] if not row.check]
-    if in_words and len(by_check["number"]) >= _MOSTLY * len(asked):
+    if in_words and len(by_check["number"]) >= MOSTLY * len(asked):
         yield (
             f"most keys are numbers, but {quoted(in_words[0].key)} is not read as one. The key is compared as text in "
             f"{name_rows([row.number for row in in_words])}."
