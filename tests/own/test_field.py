@@ -132,6 +132,14 @@ def test_a_log_that_differs_from_its_summary_says_why(name, right, attempts, tol
     assert all(words in " ".join(log.cautions) for words in told)
 
 
+def test_a_repeated_line_of_the_harness_with_no_metric_changes_nothing(tmp_path):
+    [path] = FIELD.glob("samples_*.jsonl")
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    bare = {name: value for name, value in lines[0].items() if name != "exact_match"}
+    (tmp_path / path.name).write_text("\n".join(map(json.dumps, [*lines, bare])))
+    assert logs.read(tmp_path / path.name).problems == logs.read(path).problems
+
+
 def save_as_eval(log, path):
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("header.json", json.dumps(log))

@@ -27,7 +27,8 @@ def read(lines: list[Json], path: Path) -> Contents:
         prompt, conditions = _task(_requests(line["arguments"]))
         scores, identity = _scores(line), (str(line["doc_id"]), prompt)
         place = latest.get(identity)
-        if place is not None and "filter" not in line:  # older versions write a line for each filter, and name none
+        # Older versions write a line for each filter, and name none.
+        if place is not None and scores and "filter" not in line:
             number = len(attempts[place].scores) // len(scores) + 1
             scores = {f"{metric},filter-{number}": value for metric, value in scores.items()}
         if place is not None and not scores.keys() & attempts[place].scores.keys():
