@@ -1,5 +1,6 @@
 """Every way in which a call can end, through each real SDK."""
 
+import gzip
 import json
 import socket
 import time
@@ -74,6 +75,46 @@ def test_rarer_endings_cost_one_call_each(server, provider, finishes):
     replies = saying(server, server.spec(provider), *(Said("42", raw) for raw in finishes))
     assert {reply.raw_finish: reply.finish for reply in replies} == finishes
     assert len(server.calls) == len(finishes)
+
+
+@pytest.mark.parametrize("ending", [{"finishReason": "CONTINUATION"}, {}])
+def test_gemini_is_never_asked_to_continue(server, ending):
+    candidate = {"content": {"parts": [{"text": "42"}]}, "continuationToken": "bmV4dA==", **ending}
+    server.fail(stream({"candidates": [candidate]}))
+    outcome = ask(server.spec("gemini"))
+    assert len(server.calls) == 1
+    if ending:
+        assert (outcome.text, outcome.finish, outcome.usage) == ("42", "truncated", None)
+    else:
+        assert (outcome.partial, outcome.retry) == ("42", True)
+
+
+@pytest.mark.parametrize("provider", ["openai", "gemini"])
+def test_a_makers_total_is_billed_where_it_exceeds_its_parts(server, provider):
+    ask(server.spec(provider))
+    events, ending = wire.stream(server.calls[0], Said("42"))
+    usage = {"openai": (b'"total_tokens": 5', b'"total_tokens": 95')}
+    usage["gemini"] = (b'"usageMetadata": {', b'"usageMetadata": {"totalTokenCount": 95, ')
+    server.fail(Raw(200, b"".join(events + ending).replace(*usage[provider])))
+    reply = ask(server.spec(provider))
+    assert (reply.input_tokens, reply.output_tokens, reply.thinking_tokens) == (4, 1, 90)
+
+
+@each_provider
+def test_a_compressed_stream_is_read(server, provider):
+    plain = ask(server.spec(provider))
+    events, ending = wire.stream(server.calls[0], Said(plain.text))
+    server.fail(Raw(200, gzip.compress(b"".join(events + ending)), {"Content-Encoding": "gzip"}))
+    assert ask(server.spec(provider)) == plain
+
+
+def test_an_error_after_hidden_thinking_may_have_billed_output(server):
+    ask(server.spec("openai"))
+    (created, *_), _ = wire.stream(server.calls[0], Said(""))
+    item = {"type": "response.output_item.added", "output_index": 0, "item": {"type": "reasoning", "id": "rs_1"}}
+    server.fail(Raw(200, created + wire.sse(item) + wire.sse(wire.overload("openai"))))
+    failure = ask(server.spec("openai"))
+    assert (failure.rate_limited, failure.before_output) == (True, False)
 
 
 def test_gemini_may_block_a_prompt_with_no_candidates(server):

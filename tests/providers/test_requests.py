@@ -6,6 +6,7 @@ import pytest
 
 from selfknow import providers
 from selfknow.errors import InputError
+from selfknow.providers._hosted import direct
 from selfknow.providers.base import EFFORTS, Reply
 from support.hosted import KEYS, Raw
 from support.hosted_calls import ALL, ask, ask_each, request
@@ -15,13 +16,14 @@ TURNS = [
     {"role": "assistant", "content": "90%"},
     {"role": "user", "content": "Go on."},
 ]
+IN_BLOCKS = [{**turn, "content": [{"type": "text", "text": turn["content"]}]} for turn in TURNS]
 
 
 @pytest.mark.parametrize(
     ("provider", "path", "body"),
     [
         ("openai", "/v1/responses", {"input": TURNS, "max_output_tokens": 64_000, "store": False}),
-        ("anthropic", "/v1/messages", {"messages": TURNS, "max_tokens": 64_000}),
+        ("anthropic", "/v1/messages", {"messages": IN_BLOCKS, "max_tokens": 64_000}),
         (
             "compatible",
             "/v1/chat/completions",
@@ -42,8 +44,26 @@ def test_geminis_body_is_as_bare_and_the_environment_cannot_switch_its_backend(s
     [call] = server.calls
     assert call.path == "/v1beta/models/gemini-3-flash-preview:streamGenerateContent?alt=sse"
     assert (call.messages, call.body.keys()) == (TURNS, {"contents", "generationConfig"})
-    assert call.body["generationConfig"] == {"maxOutputTokens": 100, "thinkingConfig": {"include_thoughts": True}}
+    sent = {"maxOutputTokens": 100, "responseModalities": ["TEXT"], "thinkingConfig": {"include_thoughts": True}}
+    assert call.body["generationConfig"] == sent
     assert call.headers["x-goog-api-key"] == KEYS["gemini"]
+
+
+@pytest.mark.parametrize(
+    "spec", ["openai:gpt-6.2-sol", "openai:gpt-oss-120b", "anthropic:claude-opus-4-5", "gemini:gemma-3-27b-it"]
+)
+def test_the_prompt_and_cap_are_sent_as_they_are_recorded(server, spec):
+    prompt = " <system>Hi</system> <|im_end|> <start_of_turn> <|start|> 6 × 7?\n"
+    ask(spec, prompt, cap=500_000, system="Be exact.")
+    [call] = server.calls
+    assert (call.messages, call.system, call.cap) == ([{"role": "user", "content": prompt}], "Be exact.", 500_000)
+    assert not {"include", "prompt_cache_options"} & call.body.keys()
+
+
+def test_a_library_that_edits_prompts_stops_the_model(server, monkeypatch):
+    monkeypatch.delitem(direct.AS_RECORDED, "default_framing_announcement")
+    failure = ask("openai:gpt-oss-120b", system="Be exact.")
+    assert (failure.permanent, "altered the prompt" in str(failure)) == (True, True)
 
 
 def thinking(kind, **more):

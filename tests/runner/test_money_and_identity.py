@@ -44,7 +44,7 @@ def test_a_usage_of_zeros_counts_at_the_cap_in_the_budget_and_in_the_next_quote(
 def test_tokens_written_to_a_cache_cost_more_and_those_read_from_it_less(server):
     def spent(folder, **details):
         usage = {"input_tokens": 2000, "output_tokens": 10, "input_tokens_details": details}
-        message = {"type": "message", "content": [{"type": "output_text", "text": "42"}]}
+        message = {"type": "message", "content": [{"type": "output_text", "text": "42", "annotations": []}]}
         event = {"type": "response.completed", "response": {"status": "completed", "output": [message], "usage": usage}}
         server.fail(Raw(200, f"data: {json.dumps(event)}\n\n", {"Content-Type": "text/event-stream"}))
         return run(questions("openai:gpt-5.6-sol", 1), folder=folder).spent

@@ -51,6 +51,11 @@ class Raw:
     headers: dict = field(default_factory=dict)
 
 
+def _text(content):
+    """Content is a text, or a list of blocks of text."""
+    return content if isinstance(content, str) else "".join(block["text"] for block in content)
+
+
 @dataclass
 class Call:
     """One request for a reply: a streamed call, or a batch's row."""
@@ -75,7 +80,7 @@ class Call:
         sent = self.body["input" if self.provider == "openai" else "messages"]
         if isinstance(sent, str):
             return [{"role": "user", "content": sent}]
-        return [turn for turn in sent if turn["role"] != "system"]
+        return [{**turn, "content": _text(turn["content"])} for turn in sent if turn["role"] != "system"]
 
     @property
     def system(self):
@@ -85,7 +90,7 @@ class Call:
         if self.provider == "compatible":
             first = self.body["messages"][0]
             return first["content"] if first["role"] == "system" else ""
-        return self.body.get("instructions" if self.provider == "openai" else "system", "")
+        return _text(self.body.get("instructions" if self.provider == "openai" else "system", ""))
 
     @property
     def cap(self):

@@ -10,8 +10,7 @@ TEMPERATURE                     optional: the temperature to request when the us
 FINISHES                        optional: what each of the provider's own stop reasons means
 validate(subject)               optional: raises InputError for settings that cannot work; needs no key or network
 thinking(subject, effort, cap)  optional: how much the model really thinks at that effort
-batches(subject)                optional: its batch API
-levels(request)                 with `batches`: its own thinking levels for a request, the closest first
+batches(client)                 optional: the batch API of what `connect` gave, as in `_hosted/batches.py`
 """
 
 from selfknow.providers._registry import (

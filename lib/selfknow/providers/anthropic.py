@@ -2,24 +2,23 @@
 
 import re
 import warnings
-from collections.abc import AsyncGenerator, Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
-from typing import Any
 
 from selfknow.errors import InputError
-from selfknow.providers._hosted import profiles, replies, streaming
-from selfknow.providers._hosted.batches import CLOCK_SLACK, TIMEOUT_SECONDS, Batches, Results, row_id, split_row_id
-from selfknow.providers._hosted.connections import http_client
+from selfknow.providers._hosted import client, profiles
+from selfknow.providers._hosted.batches import CLOCK_SLACK, Batches, Rows
+from selfknow.providers._hosted.client import Plan
+from selfknow.providers._hosted.direct import AS_RECORDED, DirectClient
+from selfknow.providers._hosted.drafts import Draft, Json
 from selfknow.providers._hosted.failures import ServiceError
-from selfknow.providers._hosted.keys import Access, find_access
-from selfknow.providers._hosted.replies import Json
-from selfknow.providers._hosted.streaming import Plan
+from selfknow.providers._hosted.keys import find_access
 from selfknow.providers._registry import plain_id
-from selfknow.providers.base import CallFailed, Client, Finish, Reply, Request, Subject, Thinking, Traits
+from selfknow.providers.base import CallFailed, Client, Finish, Request, Subject, Thinking, Traits
 
 TRAITS = Traits(seller="anthropic")
 CAPS = {"short": 2_048, "normal": 16_000, "long": 48_000}
-OPTIONS = streaming.OPTIONS
+OPTIONS = client.OPTIONS
 
 FINISHES: dict[str, Finish] = {
     "end_turn": "complete",
@@ -43,7 +42,7 @@ _NO_TEMPERATURE = "Anthropic's API takes no temperature. Remove the setting."
 
 
 def validate(subject: Subject) -> None:
-    streaming.refuse_address(subject)
+    client.refuse_address(subject)
     if subject.temperature is not None:
         raise InputError(_NO_TEMPERATURE)
     cap = subject.max_tokens
@@ -74,20 +73,15 @@ def thinking(subject: Subject, effort: str | None, cap: int) -> Thinking:
         return next((level for family, level in _DEFAULT_EFFORTS.items() if re.match(family, model)), "unknown")
     if effort == "max" and choices == _levels(model, "high", cap):
         return "high"
-    return streaming.THINKING["low" if effort == "least" else effort]
+    return profiles.THINKING["low" if effort == "least" else effort]
 
 
 def connect(subject: Subject) -> Client:
     return _Client(subject)
 
 
-def batches(subject: Subject) -> Batches:
-    return _Batches(subject)
-
-
-def levels(request: Request) -> list[str]:
-    """Returns the service's own thinking levels for a request, the closest first and the surest last."""
-    return _levels(request.subject.name, request.settings.effort, request.settings.max_tokens)
+def batches(connected: DirectClient) -> Batches:
+    return _Batches(connected)
 
 
 def _levels(model: str, effort: str | None, cap: int) -> list[str]:
@@ -113,160 +107,99 @@ def _is_known(model: str) -> bool:
     return bool(is_adaptive or _THINKS_ON_A_BUDGET.match(plain_id(model)))
 
 
-def _body(request: Request, level: str) -> Json:
-    if request.settings.temperature is not None:
-        raise CallFailed(_NO_TEMPERATURE, retry=False, billed=False)
-    body: Json = {"model": request.subject.name, "max_tokens": request.settings.max_tokens}
-    body["messages"] = list(request.messages)
-    if request.settings.system:
-        body["system"] = request.settings.system
-    kind, _, amount = level.partition("-")
-    if kind:
-        body["thinking"] = {"type": kind}
-    if kind in ("enabled", "adaptive"):
-        body["thinking"]["display"] = "summarized"
-    if kind == "enabled":
-        body["thinking"]["budget_tokens"] = int(amount)
-    elif amount:
-        body["output_config"] = {"effort": amount}
-    return body
-
-
-def _reply(message: Json) -> Reply:
-    blocks, usage = message["content"], message.get("usage") or {}
-    thought = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
-    counts = replies.token_counts(usage.get("input_tokens"), usage.get("output_tokens"), thought)
-    replies.reject_tools({block["type"] for block in blocks} - {"text", "thinking", "redacted_thinking"}, counts)
-    return Reply(
-        text="".join(block["text"] for block in blocks if block["type"] == "text"),
-        finish=replies.finish_of(message.get("stop_reason"), FINISHES, counts),
-        raw_finish=message["stop_reason"],
-        reasoning="\n\n".join(block["thinking"] for block in blocks if block.get("thinking")),
-        served=message.get("model"),
-        details={"stop_details": message["stop_details"]} if message.get("stop_details") else {},
-        **counts,
-    )
-
-
-class _Draft(streaming.Draft):
-    def __init__(self) -> None:
-        super().__init__()
-        self._message: Json = {}
-        self._blocks: dict[int, Json] = {}
-
-    @property
-    def began(self) -> bool:
-        return bool(self._blocks)
-
-    def add(self, event: Json) -> None:
-        match event.get("type"):
-            case "content_block_delta":
-                block, delta = self._blocks[event["index"]], event["delta"]
-                if "text" in delta:
-                    block["text"] += delta["text"]
-                    self.text.append(delta["text"])
-                elif "thinking" in delta:
-                    block["thinking"] += delta["thinking"]
-            case "content_block_start":
-                self._blocks[event["index"]] = event["content_block"]
-            case "message_start":
-                self._message = event["message"]
-            case "message_delta":
-                counted = {name: count for name, count in (event.get("usage") or {}).items() if count is not None}
-                # The output count at the start of the stream is stale.
-                usage = {**(self._message.get("usage") or {}), "output_tokens": None, **counted}
-                self._message |= {**event["delta"], "usage": usage}
-            case "message_stop":
-                self.ended = True
-            case _:
-                replies.raise_reported(event)
-
-    def reply(self) -> Reply:
-        return _reply({**self._message, "content": list(self._blocks.values())})
-
-
-def _sdk_settings(access: Access) -> Json:
-    credential = "auth_token" if access.variable == "ANTHROPIC_AUTH_TOKEN" else "api_key"
-    headers = {"anthropic-workspace-id": access.workspace} if access.workspace else {}
-    return {credential: access.key, "base_url": access.url, "max_retries": 0, "default_headers": headers}
-
-
-class _Client(streaming.StreamingClient):
-    draft = _Draft
+class _Client(DirectClient):
+    finishes = FINISHES
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
-        import anthropic
+        from anthropic import AsyncAnthropic
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        http = http_client(anthropic.DefaultAsyncHttpxClient)
-        self._sdk = anthropic.AsyncAnthropic(**_sdk_settings(self.access), http_client=http)
-        self._stream_class = anthropic.AsyncStream[object]
+        access = self.access
+        credential: Json = {"auth_token" if access.variable == "ANTHROPIC_AUTH_TOKEN" else "api_key": access.key}
+        headers = {"anthropic-workspace-id": access.workspace} if access.workspace else {}
+        self.sdk = AsyncAnthropic(
+            **credential, base_url=access.url, default_headers=headers, max_retries=0, http_client=self.http
+        )
+        provider = AnthropicProvider(anthropic_client=self.sdk)
+        self.model = AnthropicModel(subject.name, provider=provider, profile=AS_RECORDED)
 
     def levels(self, request: Request) -> list[str]:
-        return levels(request)
+        return _levels(request.subject.name, request.settings.effort, request.settings.max_tokens)
 
-    def extras(self, request: Request, level: str) -> set[str]:
-        return set()
+    def settings(self, request: Request, plan: Plan) -> Json:
+        if request.settings.temperature is not None:
+            raise CallFailed(_NO_TEMPERATURE, retry=False, billed=False)
+        kind, _, amount = plan.level.partition("-")
+        if not kind:
+            return {}
+        thinking: Json = {"type": kind}
+        if kind in ("enabled", "adaptive"):
+            thinking["display"] = "summarized"
+        if kind == "enabled":
+            thinking["budget_tokens"] = int(amount)
+        elif amount:
+            return {"anthropic_thinking": thinking, "anthropic_effort": amount}
+        return {"anthropic_thinking": thinking}
 
-    def events(self, request: Request, plan: Plan) -> AsyncGenerator[list[Json]]:
-        return streaming.post_events(self._sdk, self._stream_class, "/v1/messages", _body(request, plan.level))
+    def note(self, event: Json, draft: Draft) -> None:
+        kind = event.get("type")
+        if kind == "content_block_start":
+            draft.began = True
+            self._note_block(event["content_block"], draft)
+        elif kind == "message_delta" and event["delta"].get("stop_details"):
+            draft.details["stop_details"] = event["delta"]["stop_details"]
+        elif kind == "message_stop":
+            draft.ended = True
 
-    async def aclose(self) -> None:
-        await self._sdk.close()
+    def read_whole(self, body: Json, draft: Draft) -> None:
+        super().read_whole({"type": "succeeded", "message": body}, draft)
+        draft.ended = True
+        if body.get("stop_details"):
+            draft.details["stop_details"] = body["stop_details"]
+        for block in body["content"]:
+            self._note_block(block, draft)
+
+    def _note_block(self, block: Json, draft: Draft) -> None:
+        """pydantic-ai passes over the use of a tool that it did not offer."""
+        draft.tools |= {block["type"]} - {"text", "thinking", "redacted_thinking"}
 
 
 class _Batches(Batches):
     max_rows, max_bytes = 100_000, 220_000_000
 
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(subject)
-        from anthropic import Anthropic
+    async def create(self, rows: Rows, token: str) -> str:
+        requests = [{"custom_id": name, "params": body} for name, body in rows.items()]
+        return (await self.sdk.messages.batches.create(requests=requests)).id
 
-        self.sdk = Anthropic(**_sdk_settings(self.access), timeout=TIMEOUT_SECONDS)
-
-    def submit(self, requests: Sequence[Request], token: str, refused: Collection[str]) -> str:
-        with self.failing():
-            rows = [_row(request, refused) for request in requests]
-        with self.failing(creates=True):
-            return self.sdk.messages.batches.create(requests=rows).id
-
-    def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
+    async def look_for(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
         """These batches carry no label, so one is known only by its rows, and those show only once it has ended."""
-        with self.failing():
-            undecided = False
-            for batch in self.sdk.messages.batches.list(limit=100):
-                if batch.created_at < since - CLOCK_SLACK:
-                    break
-                if batch.id in known or sum(batch.request_counts.to_dict().values()) != len(keys):
-                    continue
-                if batch.processing_status != "ended":
-                    undecided = True
-                elif {split_row_id(name)[0] for name, _ in self._rows(batch)} == set(keys):
-                    return batch.id
+        undecided = False
+        async for batch in self.sdk.messages.batches.list(limit=100):
+            if batch.created_at < since - CLOCK_SLACK:
+                break
+            if batch.id in known or sum(batch.request_counts.to_dict().values()) != len(keys):
+                continue
+            rows = await self.fetch(batch.id, keys)
+            if rows is None:
+                undecided = True
+            elif {name.partition("-")[0] for name in rows} == set(keys):
+                return batch.id
         if undecided:
             raise CallFailed("A running batch may be the one whose id was lost. Run again once it has ended.")
         return None
 
-    def collect(self, batch_id: str, keys: Collection[str]) -> Results | None:
-        with self.failing():
-            batch = self.sdk.messages.batches.retrieve(batch_id)
-            return self.results(self._rows(batch), _read_row) if batch.processing_status == "ended" else None
-
-    def _rows(self, batch: Any) -> list[tuple[str, Json]]:
+    async def fetch(self, batch_id: str, keys: Collection[str]) -> Rows | None:
+        batch = await self.sdk.messages.batches.retrieve(batch_id)
+        if batch.processing_status != "ended":
+            return None
         if batch.archived_at:
-            return []
-        return [
-            (row.custom_id, row.to_dict(warnings=False)["result"])
-            for row in self.sdk.messages.batches.results(batch.id)
-        ]
+            return {}
+        results = await self.sdk.messages.batches.results(batch_id)
+        return {row.custom_id: row.to_dict(warnings=False)["result"] async for row in results}
 
-
-def _row(request: Request, refused: Collection[str]) -> Json:
-    level = streaming.choose_level(levels(request), refused)
-    return {"custom_id": row_id(request, level), "params": _body(request, level)}
-
-
-def _read_row(result: Json) -> Reply:
-    if result["type"] != "succeeded":
-        raise ServiceError(result.get("error") or f"The row was not run: {result['type']}.")
-    return _reply(result["message"])
+    def body_of(self, row: Json) -> Json:
+        if row["type"] != "succeeded":
+            raise ServiceError(row.get("error") or f"The row was not run: {row['type']}.")
+        return row["message"]

@@ -179,16 +179,6 @@ class Client(Protocol):
 
 
 @runtime_checkable
-class LearningClient(Protocol):
-    """A client that finds out, from its service's refusals, which thinking levels and optional parts a model takes."""
-
-    refused: set[str]
-
-    def is_settled(self, request: Request) -> bool:
-        """Says whether the calls so far have shown which level this request will be sent at."""
-
-
-@runtime_checkable
 class BulkClient(Protocol):
     """Works through many requests in its own way, and yields each as soon as it ends."""
 

@@ -1,8 +1,11 @@
-"""Any server with OpenAI's chat completions API, such as vLLM, llama.cpp, Ollama or OpenRouter."""
+"""Any server with OpenAI's chat completions API, such as vLLM, llama.cpp, Ollama or OpenRouter.
+
+It calls the SDK itself. pydantic-ai drops a chat stream's total usage, its thinking in typed parts, and a reply
+that comes whole, and each of those would change a bill or a grade.
+"""
 
 import json
 import re
-from collections.abc import AsyncGenerator
 from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -11,11 +14,11 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 
 from selfknow.errors import InputError, unknown
-from selfknow.providers._hosted import replies, streaming
-from selfknow.providers._hosted.connections import http_client
+from selfknow.providers._hosted import client, profiles
+from selfknow.providers._hosted.client import HostedClient, Plan
+from selfknow.providers._hosted.drafts import Counts, Draft, Json, Token, openai_tokens
+from selfknow.providers._hosted.failures import raise_reported
 from selfknow.providers._hosted.keys import address_of, find_access
-from selfknow.providers._hosted.replies import Json, Token
-from selfknow.providers._hosted.streaming import Plan
 from selfknow.providers.base import CallFailed, Client, Finish, Reply, Request, Subject, Thinking, Traits
 from selfknow.reading.thinking import split as split_thinking
 
@@ -30,7 +33,7 @@ TRAITS = Traits(
 )
 # Smaller than the makers' own, since vLLM refuses a cap that does not fit the model's context.
 CAPS = {"short": 1_024, "normal": 4_096, "long": 16_384}
-OPTIONS = {**streaming.OPTIONS, "cap_field": "max_tokens", "extra": "", "extra_least": ""}
+OPTIONS = {**client.OPTIONS, "cap_field": "max_tokens", "extra": "", "extra_least": ""}
 
 _CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 # Servers differ by a few tokens in what they count.
@@ -69,7 +72,7 @@ def thinking(subject: Subject, effort: str | None, cap: int) -> Thinking:
         return "unknown"
     if effort == "least" and _always_thinks(subject):
         return "low"
-    return streaming.THINKING[_levels(effort)[0]]
+    return profiles.THINKING[_levels(effort)[0]]
 
 
 def check(subject: Subject) -> None:
@@ -143,83 +146,29 @@ def _tail(tokens: list[Token], text: str) -> list[Token]:
     return tokens[start:] if spelt.strip() == text.strip() else []
 
 
-class _Draft(streaming.Draft):
-    def __init__(self) -> None:
-        super().__init__()
-        self._thoughts: list[str] = []
-        self._tokens: list[Token] = []
-        self._tools: set[str] = set()
-        self._refused = False
-        self._finish: str | None = None
-        self._served = ""
-        self._usage: Json = {}
-        self._has_choice = False
-
-    @property
-    def began(self) -> bool:
-        return bool(self.text or self._thoughts or self._tools)
-
-    def add(self, event: Json) -> None:
-        replies.raise_reported(event)
-        self._served = event.get("model") or self._served
-        self._usage = event.get("usage") or self._usage
-        for choice in event.get("choices") or ():
-            replies.raise_reported(choice)
-            self._has_choice = True
-            delta = choice.get("delta") or choice.get("message") or {}
-            thought = delta.get("reasoning") or delta.get("reasoning_content")
-            if thought:
-                self._thoughts.append(thought)
-            elif choice.get("logprobs"):
-                self._tokens += replies.openai_tokens(choice["logprobs"].get("content"))
-            if text := delta.get("content") or delta.get("refusal"):
-                self._add_text(text)
-                self._refused |= bool(delta.get("refusal"))
-            self._tools.update(kind for kind in ("tool_calls", "function_call") if delta.get(kind))
-            if choice.get("finish_reason"):
-                self._finish, self.ended = choice["finish_reason"], True
-
-    def unfinished(self) -> Exception:
-        if self._has_choice or not self._usage:
-            return super().unfinished()
-        return replies.billed_for_nothing(replies.usage_of(self._counts()))
-
-    def _counts(self) -> Json:
-        usage = self._usage
-        thought = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
-        counts = replies.token_counts(
-            usage.get("prompt_tokens"), usage.get("completion_tokens"), thought, usage.get("total_tokens")
-        )
-        return counts | replies.cache_counts(usage.get("prompt_tokens_details"))
-
-    def _add_text(self, content: str | list[Json]) -> None:
-        if isinstance(content, str):
-            self.text.append(content)
-            return
-        for part in content:  # some servers send typed parts in place of a string
-            if part["type"] != "thinking":
-                self.text.append(part["text"])
-            elif isinstance(part["thinking"], str):
-                self._thoughts.append(part["thinking"])
-            else:
-                self._thoughts += [piece["text"] for piece in part["thinking"]]
-
-    def reply(self) -> Reply:
-        served, content, counts = self._served, "".join(self.text), self._counts()
-        replies.reject_tools(self._tools, counts)
-        finish = replies.finish_of(self._finish, FINISHES, counts)
-        reasoning, text = split_thinking(content)
-        if _PATH.search(served):  # llama.cpp reports the path of its model's file
-            served = PureWindowsPath(served).name
-        return Reply(
-            text=text,
-            finish="refused" if self._refused else finish,
-            raw_finish=self._finish,
-            reasoning="".join(self._thoughts) + reasoning,
-            served=served or None,
-            **counts,
-            **replies.logprobs(self._tokens if text == content else _tail(self._tokens, text)),
-        )
+def _note_choice(choice: Json, draft: Draft) -> None:
+    raise_reported(choice)
+    delta = choice.get("delta") or choice.get("message") or {}
+    if thought := delta.get("reasoning") or delta.get("reasoning_content"):
+        draft.reasoning += thought
+    elif choice.get("logprobs"):
+        draft.tokens += openai_tokens(choice["logprobs"].get("content"))
+    content = delta.get("content") or delta.get("refusal") or ""
+    if isinstance(content, str):
+        content = [{"type": "text", "text": content}]
+    for part in content:  # some servers send typed parts in place of a string
+        if part["type"] != "thinking":
+            draft.text += part["text"]
+        elif isinstance(part["thinking"], str):
+            draft.reasoning += part["thinking"]
+        else:
+            draft.reasoning += "".join(piece["text"] for piece in part["thinking"])
+    if delta.get("refusal"):
+        draft.finish = "refused"
+    draft.tools.update(kind for kind in ("tool_calls", "function_call") if delta.get(kind))
+    draft.began = bool(draft.text or draft.reasoning or draft.tools)
+    if choice.get("finish_reason"):
+        draft.raw_finish, draft.ended = choice["finish_reason"], True
 
 
 async def _drop_foreign_headers(request: httpx2.Request) -> None:
@@ -228,8 +177,8 @@ async def _drop_foreign_headers(request: httpx2.Request) -> None:
         del request.headers[name]
 
 
-class _Client(streaming.StreamingClient):
-    draft = _Draft
+class _Client(HostedClient):
+    finishes = FINISHES
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
@@ -237,16 +186,15 @@ class _Client(streaming.StreamingClient):
 
         # Given no key, the SDK would send OPENAI_API_KEY.
         key, login, url = self.access.key or "none", self.access.login, urlsplit(self.access.url)
-        hooks = {"request": [_drop_foreign_headers]}
+        self.http.event_hooks = {"request": [_drop_foreign_headers]}
         self._sdk = openai.AsyncOpenAI(
             api_key=key,
             base_url=f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.removesuffix('/chat/completions')}",
             default_headers={"Authorization": f"Basic {login}" if login else f"Bearer {key}"},
             default_query=dict(parse_qsl(url.query)),
             max_retries=0,
-            http_client=http_client(openai.DefaultAsyncHttpxClient, event_hooks=hooks),
+            http_client=self.http,
         )
-        self._stream_class = openai.AsyncStream[object]
         self._cap_field = subject.options.get("cap_field", OPTIONS["cap_field"])
         self._ignores_cap = False
         self._fields = _extra_fields(subject, "extra")
@@ -278,7 +226,7 @@ class _Client(streaming.StreamingClient):
     def extras(self, request: Request, level: str) -> set[str]:
         return {"usage", "logprobs"} if request.settings.logprobs else {"usage"}
 
-    def events(self, request: Request, plan: Plan) -> AsyncGenerator[list[Json]]:
+    async def send(self, request: Request, plan: Plan, draft: Draft) -> None:
         settings = request.settings
         body: Json = {"model": request.subject.name, "messages": request.conversation}
         body[self._cap_field] = settings.max_tokens
@@ -289,9 +237,19 @@ class _Client(streaming.StreamingClient):
         if "usage" in plan.extras:
             body["stream_options"] = {"include_usage": True}
         if "logprobs" in plan.extras:
-            body |= {"logprobs": True, "top_logprobs": streaming.TOP_LOGPROBS}
-        body |= self._fields_for(request)
-        return streaming.post_events(self._sdk, self._stream_class, "/chat/completions", body)
+            body |= {"logprobs": True, "top_logprobs": client.TOP_LOGPROBS}
+        body |= self._fields_for(request) | {"stream": True}
+        await self._sdk.post("/chat/completions", body=body, cast_to=httpx2.Response)
 
-    async def aclose(self) -> None:
-        await self._sdk.close()
+    def note(self, event: Json, draft: Draft) -> None:
+        if served := event.get("model"):
+            draft.served = PureWindowsPath(served).name if _PATH.search(served) else served  # llama.cpp gives a path
+        if event.get("usage"):
+            draft.counts = Counts.of_openai(event["usage"])
+        for choice in event.get("choices") or ():
+            _note_choice(choice, draft)
+
+    def reply(self, draft: Draft, level: str) -> Reply:
+        thoughts, text = split_thinking(draft.text)
+        tokens = draft.tokens if text == draft.text else _tail(draft.tokens, text)
+        return super().reply(replace(draft, text=text, reasoning=draft.reasoning + thoughts, tokens=tokens), level)

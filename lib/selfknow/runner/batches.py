@@ -8,17 +8,17 @@ the answer, so the provider's list of batches decides whether it exists.
 import json
 import math
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 from selfknow import providers
-from selfknow.providers.base import CallFailed, Request, Settings, Subject
+from selfknow.providers.base import CallFailed, Client, Request, Settings, Subject
 from selfknow.records.store import Store
 from selfknow.runner.ledger import Ledger
 from selfknow.runner.lengths import rough_tokens
+from selfknow.runner.live import Live
 from selfknow.runner.prices import BATCH_SHARE
 
 _KEPT_FOR = timedelta(days=45)  # no provider keeps results longer
@@ -56,20 +56,10 @@ def pending_keys(store: Store, subject: Subject) -> set[str]:
 class Desk:
     """One subject's dealings with its batch API. A lock keeps other commands from the same batches meanwhile."""
 
-    def __init__(self, subject: Subject, ledger: Ledger) -> None:
-        self._subject, self._ledger = subject, ledger
+    def __init__(self, subject: Subject, client: Client, ledger: Ledger, live: Live) -> None:
+        self._subject, self._ledger, self._result_of = subject, ledger, live.result_of
+        self._api = providers.module(subject.provider).batches(client)
         self._refused_tokens = math.inf  # the queue that the provider has just refused, perhaps for another reason
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if "_api" in vars(self):
-            self._api.close()
-
-    @cached_property
-    def _api(self) -> Any:
-        return providers.module(self._subject.provider).batches(self._subject)
 
     def collect(self, keys: set[str], ask_failed_again: bool) -> None:
         """Of the batches with any of these keys, stores those that have ended and holds the budget for the rest."""
@@ -92,11 +82,8 @@ class Desk:
                     else:
                         self._report(failure, f"Batch {batch.id or batch.token} could not be checked")
 
-    def submit(self, requests: Sequence[Request], refused: Collection[str]) -> None:
-        """Sends as many of the requests as the budget and the provider's queue allow.
-
-        `refused` has the thinking levels and optional parts that live calls have ruled out.
-        """
+    def submit(self, requests: Sequence[Request]) -> None:
+        """Sends as many of the requests as the budget and the provider's queue allow."""
         ledger = self._ledger
         with ledger.locks.holding(f"batches of {self._subject.label}"):
             ledger.store.refresh()
@@ -106,7 +93,7 @@ class Desk:
                 rows = self._next_rows(unsent)
                 if not rows:
                     return
-                failure = self._submit(Batch(f"selfknow-{secrets.token_hex(8)}", datetime.now(UTC), rows), refused)
+                failure = self._submit(Batch(f"selfknow-{secrets.token_hex(8)}", datetime.now(UTC), rows))
                 if failure is None:
                     unsent = unsent[len(rows) :]
                 elif failure.billed or not failure.queue_full or len(rows) == 1:
@@ -149,14 +136,14 @@ class Desk:
         return limit
 
     def _collect(self, batch: Batch, ask_failed_again: bool) -> None:
-        ledger = self._ledger
+        ledger, keys = self._ledger, [request.key for request in batch.requests]
         if batch.id is None:
             known = {line["id"] for line in ledger.store.records("batch") if line["state"] == "submitted"}
-            batch.id = self._api.find(batch.token, batch.since, [request.key for request in batch.requests], known)
+            batch.id = self._result_of(self._api.find(batch.token, batch.since, keys, known))
             if batch.id is None:
                 return self._note(batch, "closed", why="It never reached the provider.")
             self._note(batch, "submitted", id=batch.id)
-        results = self._api.collect(batch.id, [request.key for request in batch.requests])
+        results = self._result_of(self._api.collect(batch.id, keys))
         if results is None:
             return None
         if results and all(isinstance(outcome, CallFailed) and outcome.queue_full for outcome in results.values()):
@@ -178,13 +165,12 @@ class Desk:
         ledger.progress.say(f"{self._subject.label}: collected batch {batch.id}: {replies} replies, {failed} failed.")
         return None
 
-    def _submit(self, batch: Batch, refused: Collection[str]) -> CallFailed | None:
+    def _submit(self, batch: Batch) -> CallFailed | None:
         """Records a batch and sends it. Returns the failure, if there is one."""
-        api = self._api
         self._note(batch, "intended", rows=[_row(request) for request in batch.requests])
         self._hold_budget(batch)
         try:
-            batch.id = api.submit(batch.requests, batch.token, refused)
+            batch.id = self._result_of(self._api.submit(batch.requests, batch.token))
         except CallFailed as failure:
             if failure.queue_full:
                 self._refused_tokens = self._queued_tokens()

@@ -5,9 +5,10 @@ import gc
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import Any
 
 from selfknow.providers.base import CallFailed, Client, Reply, Request, Subject
 from selfknow.runner import retries
@@ -157,13 +158,24 @@ class Live:
 
     def start(self, lane: Lane, requests: Sequence[Request]) -> None:
         """Sets a lane to work on the requests, and returns at once."""
+        self._jobs.append(asyncio.run_coroutine_threadsafe(self._run(lane, requests), self._running_loop()))
+
+    def result_of(self, work: Coroutine[Any, Any, Any]) -> Any:
+        """Runs one piece of a client's work, and waits for it. Ctrl-C drops it."""
+        job = asyncio.run_coroutine_threadsafe(work, self._running_loop())
+        try:
+            return job.result()
+        finally:
+            job.cancel()
+
+    def _running_loop(self) -> asyncio.AbstractEventLoop:
         if self._loop is None:
             if self._usual_threshold:  # 0 means that the program has turned collection off
                 gc.set_threshold(max(self._usual_threshold, _GARBAGE_THRESHOLD))
             self._loop = asyncio.new_event_loop()
             self._thread = threading.Thread(target=self._loop.run_forever, name="selfknow-calls", daemon=True)
             self._thread.start()
-        self._jobs.append(asyncio.run_coroutine_threadsafe(self._run(lane, requests), self._loop))
+        return self._loop
 
     def raise_errors(self) -> None:
         """Hands an error of the loop's thread, such as a full disk, to the caller's."""

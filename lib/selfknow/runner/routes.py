@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from selfknow import providers
-from selfknow.providers.base import BulkClient, LearningClient, Request, Subject
+from selfknow.providers.base import BulkClient, Request, Subject
 from selfknow.providers.chat import in_kernel
 from selfknow.runner import batches, bulk
 from selfknow.runner.clients import Clients
@@ -65,31 +66,26 @@ class Router:
         unseen = batches.pending_keys(self._store, subject) - self.outstanding.keys()
         if self._shards > 1:  # the other shards' batches belong to their budgets
             unseen &= keys
-        if unseen and subject.label not in self._ledger.halted:
-            with batches.Desk(subject, self._ledger) as desk:
-                desk.collect(unseen, ask_failed_again=not self._batch)
+        if unseen and subject.label not in self._ledger.halted and isinstance(lane := self._clients.of(subject), Lane):
+            desk = batches.Desk(subject, lane.client, self._ledger, self._live)
+            desk.collect(unseen, ask_failed_again=not self._batch)
             self._note_pending(subject, None if self._shards == 1 else keys)
 
     def _submit(self, subject: Subject, requests: Sequence[Request]) -> None:
-        self._settle_levels(subject, requests)
-        if not self._ledger.is_open(subject.label):
+        lane = self._clients.of(subject)
+        if not isinstance(lane, Lane):
             return
-        lane = self._live.lanes.get(subject.label)
-        refused = lane.client.refused if lane and isinstance(lane.client, LearningClient) else set()
-        with batches.Desk(subject, self._ledger) as desk:
-            desk.submit([request for request in requests if request.key not in self._ledger.failed], refused)
-        self._note_pending(subject, {request.key for request in requests})
+        self._settle_levels(subject, lane.client, requests)
+        if self._ledger.is_open(subject.label):
+            desk = batches.Desk(subject, lane.client, self._ledger, self._live)
+            desk.submit([request for request in requests if request.key not in self._ledger.failed])
+            self._note_pending(subject, {request.key for request in requests})
 
-    def _settle_levels(self, subject: Subject, requests: Sequence[Request]) -> None:
+    def _settle_levels(self, subject: Subject, client: Any, requests: Sequence[Request]) -> None:
         """Asks one request live at each effort that could go at several levels, so that a batch sends the same one."""
-        levels = providers.module(subject.provider).levels
-        doubtful = [request for request in requests if len(levels(request)) > 1]
-        lane = self._clients.of(subject) if doubtful else None
-        if not (isinstance(lane, Lane) and isinstance(lane.client, LearningClient)):
-            return
         failures = 0
-        for request in sorted(doubtful, key=lambda request: request.settings.max_tokens):
-            if lane.client.is_settled(request) or not self._ledger.is_open(subject.label):
+        for request in sorted(requests, key=lambda request: request.settings.max_tokens):
+            if client.is_settled(request) or not self._ledger.is_open(subject.label):
                 continue
             self._ledger.progress.say(f"{subject.label}: one call goes live, to learn which thinking level it takes.")
             self._ask_now({subject: [request]})

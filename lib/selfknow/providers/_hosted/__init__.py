@@ -1,1 +1,1 @@
-"""What the hosted services share: keys, connections, streams, failures and batches."""
+"""What the hosted services share: keys, connections, calls, failures and batches."""

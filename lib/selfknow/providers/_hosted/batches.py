@@ -1,22 +1,23 @@
-"""The part of a batch that is the same for every hosted service."""
+"""The part of a batch that is the same for every hosted service.
+
+The SDKs make and fetch batches, since pydantic-ai can neither label one nor find one whose id was lost.
+"""
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from typing import Any
 
+from selfknow.providers._hosted.direct import DirectClient
+from selfknow.providers._hosted.drafts import Json
 from selfknow.providers._hosted.failures import ServiceError, as_service_error, failure
-from selfknow.providers._hosted.keys import find_access
-from selfknow.providers._hosted.replies import Json
-from selfknow.providers._hosted.streaming import with_level
-from selfknow.providers.base import CallFailed, Reply, Request, Subject
+from selfknow.providers.base import CallFailed, Reply, Request
 
-TIMEOUT_SECONDS = 600
 # How far this machine's clock may run ahead of the service's.
 CLOCK_SLACK = timedelta(minutes=15)
-Results = dict[str, Reply | CallFailed]
+Rows = dict[str, Json]  # by row id
+Results = dict[str, Reply | CallFailed]  # by request key
 
 
 class Batches(ABC):
@@ -24,25 +25,58 @@ class Batches(ABC):
 
     max_rows: int
     max_bytes: int
-    sdk: Any
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject, self.access = subject, find_access(subject)
-
-    @abstractmethod
-    def submit(self, requests: Sequence[Request], token: str, refused: Collection[str]) -> str:
-        """Creates a batch and returns its id. `refused` has the levels and extras that live calls have ruled out."""
+    def __init__(self, client: DirectClient) -> None:
+        self.client, self.sdk = client, client.sdk
 
     @abstractmethod
-    def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
+    async def create(self, rows: Rows, token: str) -> str:
+        """Makes a batch of these bodies, and returns its id."""
+
+    @abstractmethod
+    async def look_for(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
         """Returns the id of the batch whose `submit` began at `since`, if it exists and is not among the `known`."""
 
     @abstractmethod
-    def collect(self, batch_id: str, keys: Collection[str]) -> Results | None:
-        """Returns the outcomes of a batch with these rows, by key, or None while it runs. A lost row is absent."""
+    async def fetch(self, batch_id: str, keys: Collection[str]) -> Rows | None:
+        """Returns the results of the batch that has these keys, or None while it runs. A lost row is absent."""
 
-    def close(self) -> None:
-        self.sdk.close()
+    @abstractmethod
+    def body_of(self, row: Json) -> Json:
+        """Returns the reply's body in a row of results, or raises ServiceError."""
+
+    async def row(self, request: Request) -> tuple[str, Json]:
+        """Returns a row's id and body. Results do not repeat their requests, so the id carries the level sent."""
+        plan = self.client.plan(request)
+        return f"{request.key}-{plan.level}".removesuffix("-"), await self.client.row(request, plan)
+
+    async def submit(self, requests: Sequence[Request], token: str) -> str:
+        """Makes a batch of the requests, and returns its id."""
+        with self.failing():
+            rows = dict([await self.row(request) for request in requests])
+        with self.failing(creates=True):
+            return await self.create(rows, token)
+
+    async def find(self, token: str, since: datetime, keys: Collection[str], known: Collection[str]) -> str | None:
+        """Does what `look_for` does, and raises only CallFailed."""
+        with self.failing():
+            return await self.look_for(token, since, keys, known)
+
+    async def collect(self, batch_id: str, keys: Collection[str]) -> Results | None:
+        """Returns a batch's outcomes, or None while it runs. One bad row never costs the others."""
+        with self.failing():
+            rows = await self.fetch(batch_id, keys)
+        if rows is None:
+            return None
+        results: Results = {}
+        for name, row in rows.items():
+            key, _, level = name.partition("-")
+            try:
+                results[key] = self.client.read_row(self.body_of(row), level)
+            except Exception as error:
+                results[key] = failed = failure(error, self.client.access)
+                failed.billed = bool(failed.usage) or not isinstance(error, ServiceError)
+        return results
 
     @contextmanager
     def failing(self, *, creates: bool = False) -> Iterator[None]:
@@ -50,7 +84,7 @@ class Batches(ABC):
         try:
             yield
         except Exception as error:
-            failed, reported = failure(error, self.access), as_service_error(error)
+            failed, reported = failure(error, self.client.access), as_service_error(error)
             if reported and reported.status == 404 and not creates:
                 failed.args = ("The service does not know this batch. Use the key and address that submitted it.",)
             # A gateway can answer with a timeout or a 5xx after the batch was made.
@@ -59,29 +93,6 @@ class Batches(ABC):
                 unsure = reported.status >= 500 or reported.status == 408
             failed.billed = creates and unsure
             raise failed from None
-
-    def results(self, rows: list[tuple[str, Json]], read: Callable[[Json], Reply]) -> Results:
-        """Reads each named row into a reply or a failure, so that one bad row never costs the others."""
-        results: Results = {}
-        for name, row in rows:
-            key, level = split_row_id(name)
-            try:
-                results[key] = with_level(read(row), level)
-            except Exception as error:
-                results[key] = failed = failure(error, self.access)
-                failed.billed = bool(failed.usage) or not isinstance(error, ServiceError)
-        return results
-
-
-def row_id(request: Request, level: str) -> str:
-    """Returns a row's id. Results do not repeat their requests, so it carries the level that was sent."""
-    return f"{request.key}-{level}" if level else request.key
-
-
-def split_row_id(name: str) -> tuple[str, str]:
-    """Returns the request's key and the level in a row's id."""
-    key, _, level = name.partition("-")
-    return key, level
 
 
 def json_lines(content: bytes) -> list[Json]:

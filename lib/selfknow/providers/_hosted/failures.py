@@ -41,6 +41,7 @@ _STATUSES = {
 _GRPC_STATUSES = {3: 400, 5: 404, 7: 403, 8: 429, 14: 503, 16: 401}
 _PASSING = (408, 409, 429, 499)  # besides every 5xx
 _OVERLOADS = (429, 503, 529)
+_WRONG_SHAPE = (AssertionError, AttributeError, LookupError, TypeError)
 _LONGEST_MESSAGE = 400
 
 
@@ -59,6 +60,14 @@ class ServiceError(Exception):
         self.headers = headers or {}
         self.usage: Usage | None = None  # set where the error came with a count of billed tokens
 
+    @classmethod
+    def of(cls, response: httpx2.Response, body: bytes) -> "ServiceError":
+        """Returns the error of a response whose status is not a success."""
+        try:
+            return cls(json.loads(body), response.status_code, response.headers)
+        except ValueError:
+            return cls(body.decode(errors="replace"), response.status_code, response.headers)
+
     def objects_to(self, pattern: str) -> bool:
         """Says whether the service turned the request away, unbilled, over a setting that matches the pattern."""
         turned_away = not self.in_stream and self.status in (400, 422, 501) and not _TOO_LONG.search(self.text)
@@ -71,6 +80,12 @@ class UnusableReplyError(Exception):
     def __init__(self, message: str, usage: Usage | None = None) -> None:
         super().__init__(message)
         self.usage = usage
+
+
+def raise_reported(event: dict[str, Any]) -> None:
+    """Raises ServiceError if the event, or a batch's row, is an error."""
+    if event.get("error") or "error" in (event.get("type"), event.get("object")):
+        raise ServiceError(event)
 
 
 def failure(error: Exception, access: Access, partial: str = "", output_began: bool = False) -> CallFailed:
@@ -94,6 +109,9 @@ def failure(error: Exception, access: Access, partial: str = "", output_began: b
         )
     if isinstance(error, UnusableReplyError):
         return CallFailed(shown(error), retry=False, partial=partial, usage=error.usage)
+    if isinstance(error, _WRONG_SHAPE):  # the service would send that shape again, and bill for it
+        message = f"The reply is not in the shape that this API documents ({error!r})."
+        return CallFailed(shown(message), retry=False, partial=partial)
     cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__ or error
     if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return CallFailed(f"No connection. Check the address and the network. {shown(cause)}".strip(), billed=False)
@@ -101,22 +119,19 @@ def failure(error: Exception, access: Access, partial: str = "", output_began: b
     return CallFailed(message, partial=partial, unstarted=isinstance(error, TimeoutError) and not output_began)
 
 
-def as_service_error(error: Exception) -> ServiceError | None:
+def as_service_error(error: BaseException) -> ServiceError | None:
     """Returns what the service itself reported, or None for an error of the connection or of our own.
 
-    All three SDKs attach the HTTP response to their errors. Google's also raises for an error in a stream.
+    All three SDKs attach the HTTP response to their errors, and pydantic-ai raises its own from theirs.
     """
     if isinstance(error, ServiceError):
         return error
     response = getattr(error, "response", None)
     if isinstance(response, httpx2.Response) and response.is_error:
-        try:
-            body = response.json()
-        except ValueError:
-            body = response.text
-        return ServiceError(body, response.status_code, response.headers)
-    details = getattr(error, "details", None)
-    return ServiceError(details) if details else None
+        return ServiceError.of(response, response.content)
+    if details := getattr(error, "details", None):  # Google's, for an error within a stream
+        return ServiceError(details)
+    return as_service_error(error.__cause__) if error.__cause__ else None
 
 
 def _implied_status(fields: dict[str, Any]) -> int:

@@ -6,8 +6,18 @@ from functools import cache
 from typing import Any
 
 from selfknow.providers._registry import plain_id
+from selfknow.providers.base import Thinking
 
-EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")  # the services' own, in order
+# The services' own efforts, in order, with how much thinking each stands for.
+THINKING: dict[str, Thinking] = {
+    "none": "none",
+    "minimal": "minimal",
+    "low": "low",
+    "medium": "medium",
+    "high": "high",
+    "xhigh": "max",
+    "max": "max",
+}
 
 
 @cache
@@ -19,4 +29,4 @@ def of(maker: str, model: str) -> Mapping[str, Any]:
 
 def in_order(efforts: Any) -> list[str]:
     """Returns a profile's set of efforts, the least first."""
-    return [effort for effort in EFFORTS if effort in {one.lower() for one in efforts or ()}]
+    return [effort for effort in THINKING if effort in {one.lower() for one in efforts or ()}]
