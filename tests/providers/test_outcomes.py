@@ -117,6 +117,12 @@ def test_an_error_after_hidden_thinking_may_have_billed_output(server):
     assert (failure.rate_limited, failure.before_output) == (True, False)
 
 
+@each_provider
+def test_a_reply_that_fills_its_cap_is_cut_whatever_the_server_calls_it(server, provider):
+    replies = saying(server, server.spec(provider), Said("1234" * 15), Said("1234" * 16), cap=16)
+    assert [reply.finish for reply in replies] == ["complete", "truncated"]
+
+
 def test_gemini_may_block_a_prompt_with_no_candidates(server):
     server.fail(stream({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}))
     reply = ask(server.spec("gemini"))

@@ -42,7 +42,7 @@ def test_a_thorough_check_names_each_fault(server, capsys):
     status, output = check(server, capsys, ["compatible"], "--thorough")
     assert (status, "Thinking is not off" in output, "gave no confidence or answer" in output) == (1, True, True)
     whole = {"choices": [{"message": {"content": ATTEMPT}, "finish_reason": "stop"}]}
-    server.fault = lambda call: Raw(200, whole | {"usage": {"prompt_tokens": 1, "completion_tokens": 16}})
+    server.fault = lambda call: Raw(200, whole | {"usage": {"prompt_tokens": 1, "completion_tokens": 17}})
     status, output = check(server, capsys, ["compatible"], "--thorough")
     assert (status, "cuts would go unseen" in output, "Usage does not add up" in output) == (1, True, True)
 

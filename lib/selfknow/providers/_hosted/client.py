@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import httpx2
 
@@ -92,7 +92,7 @@ class HostedClient(ABC):
             try:
                 await self._call(request, plan, draft)
                 self._accepted.add(plan.level)
-                return self.reply(draft, plan.level)
+                return _marked_if_cut(self.reply(draft, plan.level), request)
             except Exception as error:  # the libraries let transport and parsing errors of many kinds through
                 refused = _refused_part(error, plan, last_level=plan.level == self.levels(request)[-1])
                 if refused is None:
@@ -132,6 +132,13 @@ class HostedClient(ABC):
                 if not draft.ended:
                     raise_reported(event)
                 self.note(event, draft)
+
+
+def _marked_if_cut(reply: Reply, request: Request) -> Reply:
+    """A reply that fills its cap was cut, though some servers, such as Ollama's Responses API, call it complete."""
+    if reply.finish == "complete" and reply.usage and reply.usage.output_tokens == request.settings.max_tokens:
+        return replace(reply, finish="truncated")
+    return reply
 
 
 def _refused_part(error: Exception, plan: Plan, last_level: bool) -> str | None:
