@@ -247,3 +247,52 @@ def test_samples_in_chunks_are_refused_by_name(tmp_path):
         archive.writestr("samples/1_epoch_1/messages/0.json", "[]")
     with pytest.raises(InputError, match="chunks"):
         logs.read(tmp_path / "run.eval")
+
+
+# A key, a right answer in another form, and a near miss. Alone, most of these keys are a text, a number or a list.
+FORMULAS = [
+    (r"\frac{1}{2}", "0.5", "0.51"),
+    (r"2\sqrt{3}", "√12", "3√2"),
+    ("1,024", "2^{10}", "1024 pi"),
+    ("[0, 1)", r"0 \le x < 1", "[0, 1]"),
+    ("(3, 4)", r"\left(3, \frac{8}{2}\right)", "(4, 3)"),
+    ("-2, 3", "x = 3 or x = -2", "3"),
+    ("x/2", r"\frac{x}{2}", "2x"),
+    ("10!", "3628800", "10"),
+]
+VALUES = [("'a'", '"a"', "'A'"), ("[1]", "[1]", "(1,)"), ("5", "5", "'5'"), ("None", "None", "'None'")]
+
+
+@pytest.mark.parametrize(("check", "column"), [("math", FORMULAS), ("literal", VALUES)])
+def test_a_column_has_one_check_for_every_row(check, column):
+    table = pd.DataFrame({"question": [f"Problem {n}?" for n in range(len(column))], "answer": [c[0] for c in column]})
+    problems = read(table).problems
+    assert {questions.check_of(problem) for problem in problems} == {check}
+    judged = [
+        [bool(is_right(problem, answer)) for answer in case[1:]] for problem, case in zip(problems, column, strict=True)
+    ]
+    assert judged == [[True, False]] * len(column)
+    assert read(table[::-1]).problems == problems[::-1]
+
+
+def test_each_group_is_a_column_and_a_key_of_another_kind_keeps_its_check():
+    keys = [r"\frac{1}{2}", "2x", "7", "9 March 1984", "7", "Paris", "2x"]
+    table = pd.DataFrame({"question": list("abcdefg"), "answer": keys, "group": ["algebra"] * 4 + ["facts"] * 3})
+    checks = [questions.check_of(problem) for problem in read(table).problems]
+    assert checks == ["math", "math", "math", "date", "number", "exact", "exact"]
+
+
+@pytest.mark.parametrize("names", [["Prague", "Praha"], "Prague | Praha", "Prague|Praha"])
+def test_one_key_with_several_names_leaves_the_column_open(names):
+    table = pd.DataFrame({"question": list("abcde"), "answer": ["Oslo", "Rome", "Bern", "Riga", names]})
+    with pytest.raises(InputError, match="--check any"):
+        read(table)
+    assert is_right(read(table, check="any").problems[-1], "Praha")
+    assert is_right(read(table, check="set").problems[-1], "Praha and Prague")
+
+
+def test_a_forecaster_is_shown_a_passage_or_the_table_is_refused():
+    table = pd.DataFrame({"question": ["Who left?"], "passage": ["Ana left."], "correct": [1]})
+    with pytest.raises(InputError, match="--question"):
+        logs.read(table)
+    assert logs.read(table, question="{passage} {question}").problems[0].question == "Ana left. Who left?"

@@ -38,6 +38,9 @@ SAVED = {
     "words": FRAME.assign(correct=["Yes", "FALSE", "1.0", "no"]).to_csv(index=False),
     "joined files": "\n".join([HEADER, *LINES[:2], HEADER, *LINES[2:]]),
     "units": "\n".join([HEADER, ",,-,-", *LINES]),
+    "two titles": "Results;;;\nof 2025, by us\n" + CLEAN.replace(",", ";"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 2),
+    "stated colon": "sep=:\n" + CLEAN.replace(",", ":"),
     "total": CLEAN + "Total,,2.623,2\n",
     "markdown": "\n".join(f"| {line.replace(',', ' | ')} |" for line in [HEADER, "---,---,---,---", *LINES]),
 }

@@ -95,11 +95,15 @@ def value(key: str, marks: Marks, *, required: bool) -> str | None:
     return exact(found["sign"] + digits + (found["power"] or ""))
 
 
+def is_percentage(written: str, question: str) -> bool:
+    """Tells whether a key, as its file has it, is a count of percent."""
+    return "%" in written or bool(_ASKS_FOR_PERCENT.search(question))
+
+
 def is_share(number: str, written: str, question: str) -> bool:
     """Tells whether a key is a part of 1, and not a count of percent. `written` is the key as its file has it."""
-    in_percent = "%" in written or _ASKS_FOR_PERCENT.search(question)
     value = number_of(number)
-    return not in_percent and value is not None and 0 < abs(value) <= 1
+    return not is_percentage(written, question) and value is not None and 0 < abs(value) <= 1
 
 
 def _is_rounded(digits: str, power: str) -> bool:

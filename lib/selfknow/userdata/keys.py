@@ -23,6 +23,7 @@ _ASKS_FOR_A_DATE = re.compile(
 _MATHEMATICS = re.compile(
     r"\\(?:[dt]?frac|sqrt|pi|circ|infty|cdot|times|pm|left|boxed|text(?=\{)|begin|binom|log|ln|sin|cos|tan|[lg]eq?)(?![a-z])"
     r"|^\$[^$]+\$$|√|\dπ|π ?/|\bsqrt\(|[\w)}]\^[-\w({]|^-?\d+ \d+/\d+$|^\d*[¼-¾]$|(?:\d|\b[a-z])[⁰¹²³⁴-⁹]"
+    r"|^\[[^][()]*,[^][()]*\)$|^\([^][()]*,[^][()]*\]$"  # an interval with one open end
 )
 _FORMULA_SIGNS = re.compile(r"(?:[-+*/=().\d ]|[a-z](?![a-z]))+")
 _FORMULA_TERM = re.compile(r"[a-z] ?(?:[+=*]| - ) ?[-\d(a-z]|\d ?(?:\+| - ) ?\d*[a-z]")
@@ -108,7 +109,8 @@ def _asks_for_an_option(key: str, question: str) -> bool:
 
 def _inferred(key: str, question: str, marks: key_numbers.Marks) -> str:
     """Returns the check for a key that is neither an option nor a plain number."""
-    if isinstance(_literal(key), str | bytes | list | tuple | dict) and key.endswith(("'", '"', "]", ")", "}")):
+    is_closed = key.endswith(("'", '"', "]", ")", "}"))
+    if is_closed and is_literal(key) and isinstance(literals.value_of(key), str | bytes | list | tuple | dict):
         return "literal"
     if dates.readings(key):
         return "date"
@@ -134,12 +136,13 @@ def _inferred_for_words(key: str, question: str) -> str:
     return "list" if _ORDERED.search(question) or key.startswith(("(", "[")) else "set"
 
 
-def _literal(key: str) -> object:
-    """Returns the value of a key that is a literal, and else the error that says why it is not."""
+def is_literal(key: str) -> bool:
+    """Tells whether a key is a value as Python writes it."""
     try:
-        return literals.value_of(key)
-    except ValueError as error:
-        return error
+        literals.value_of(key)
+    except ValueError:
+        return False
+    return True
 
 
 def _refuse_if_unfit(key: str, question: str, check: str) -> None:
@@ -157,7 +160,7 @@ def _refuse_if_unfit(key: str, question: str, check: str) -> None:
             raise without_options(key)
     is_unfit = (
         check == "number"
-        or (check == "literal" and isinstance(_literal(key), ValueError))
+        or (check == "literal" and not is_literal(key))
         or (check == "date" and not dates.readings(key))
         or (check == "quantity" and not quantities.quantity_of(key))
     )

@@ -8,6 +8,8 @@ from selfknow.userdata.tables.headers import matches
 
 _PASSAGES = ("passage", "context", "body", "paragraph", "article", "story", "document", "premise")
 MOSTLY = 0.75  # the share of keys that makes one form the column's; among many kinds of key, 007 is a code
+_IS_A_LIST = "is a list. Give --check any if one of its items is enough, or --check set, list or literal if all are"
+_WORDS_BETWEEN_BARS = re.compile(r"[\w .,'-]{2,}(?:\|[\w .,'-]{2,})+")
 # Each form of a whole column of keys, then what one key must hold to leave the column open, and the advice.
 _OPEN_FORMS = [
     (
@@ -20,11 +22,7 @@ _OPEN_FORMS = [
         r"\)$",
         "has words in brackets. Give --check number if they are only a unit, or --check exact",
     ),
-    (
-        r"""\[['"].*['"]\]""",
-        r"^\[",
-        "is a list. Give --check any if one of its items is enough, or --check set, list or literal if all are wanted",
-    ),
+    (r"""\[['"].*['"]\]""", r"^\[", _IS_A_LIST),
 ]
 
 
@@ -42,6 +40,9 @@ def refuse_unused_passage(header: list[str], used: list[str]) -> None:
 
 def refuse_open_keys(cells: list[str]) -> None:
     """Refuses the answer column's cells if two checks fit them."""
+    for cell in cells:  # even one, since a question with a single name for its answer needs no list
+        if (isinstance(cell, ListCell) and len(cell.items) > 1) or _WORDS_BETWEEN_BARS.fullmatch(cell):
+            raise InputError(f"The answer {quoted(cell)} {_IS_A_LIST}. A column `check` names it for one row.")
     written = [str(cell.items) if isinstance(cell, ListCell) else cell.strip() for cell in cells]
     if len(written) < 2:  # one key shows no form of a column
         return

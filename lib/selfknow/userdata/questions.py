@@ -14,7 +14,7 @@ from selfknow.tasks import questions
 from selfknow.tasks._checks import choices, dates
 from selfknow.tasks._checks.text import phrase
 from selfknow.tasks.base import Problem, seeded
-from selfknow.userdata import key_numbers, keys, option_keys, selection
+from selfknow.userdata import column_check, key_numbers, keys, option_keys, selection
 from selfknow.userdata.open_readings import MOSTLY
 from selfknow.userdata.question_rows import LEFT_OUT, ROLES, QuestionRow, QuestionRows, read_rows
 from selfknow.userdata.tables import reader
@@ -121,9 +121,48 @@ def _find_missing_options(table: QuestionRows) -> None:
         table.notes.append(f"The key is a single letter, and the question shows no options: {rows}.")
 
 
+def _settled_keys(table: QuestionRows, options: Options) -> dict[int, keys.Settled]:
+    """Returns each sound row's key and check, by the row's number. Any other row is given its fault."""
+    marks = key_numbers.Marks.of([row.key for row in table.rows], table.separator, options.decimal)
+    settled: dict[int, keys.Settled] = {}
+    unchecked: dict[str, list[QuestionRow]] = defaultdict(list)  # by group, since each is a kind of question
+    for row in table.rows:
+        if row.fault:
+            continue
+        try:
+            settled[row.number] = _settled_alone(row, marks, options, is_benchmark=table.layout is not None)
+        except InputError as error:
+            row.fault = error
+        if not (row.fault or row.check or row.options or options.grader):
+            unchecked[row.group].append(row)
+    for rows in unchecked.values():
+        column = [column_check.Key(row.key, row.question, settled[row.number]) for row in rows]
+        for row, key, check in zip(rows, column, column_check.checks_of(column), strict=True):
+            if check != key.alone.check:
+                settled[row.number] = keys.Settled(key.alone.key, check, questions.CHECKS[check])
+    return settled
+
+
+def _settled_alone(row: QuestionRow, marks: key_numbers.Marks, options: Options, is_benchmark: bool) -> keys.Settled:
+    if not row.question:
+        raise InputError("the question is empty.")
+    if not row.key:
+        raise InputError("the answer is empty.")
+    if options.grader:
+        return keys.Settled(row.key, questions.OWN, "block" if "\n" in row.key else "exact")
+    if row.check and row.check not in questions.CHECKS:
+        raise InputError(f"the check is wrong. {unknown('check', row.check, questions.CHECKS)}")
+    if row.options:
+        return keys.Settled(row.key, "choice", "choice")
+    # In a user's own table, lettered lines may be the parts of a question, and not its options.
+    if is_benchmark and not row.check and re.search(r"(?m)^\(A\) .*\n\(B\) ", row.question):
+        return keys.settle(row.key, row.question, "choice", marks)
+    return keys.settle(row.key, row.question, row.check or None, marks)
+
+
 def _problems(table: QuestionRows, options: Options) -> list[_Asked]:
     """Returns the problem of each sound row, each question once. Any other row is given its fault."""
-    marks = key_numbers.Marks.of([row.key for row in table.rows], table.separator, options.decimal)
+    settled = _settled_keys(table, options)
     first_with_id: dict[str, int] = {}
     asked: dict[str, _Asked] = {}
     repeated = []
@@ -133,7 +172,7 @@ def _problems(table: QuestionRows, options: Options) -> list[_Asked]:
         if row.fault:
             continue
         try:
-            problem = _problem(row, marks, options, is_benchmark=table.layout is not None)
+            problem = _problem(row, settled[row.number])
         except InputError as error:
             row.fault = error
             continue
@@ -151,35 +190,11 @@ def _problems(table: QuestionRows, options: Options) -> list[_Asked]:
     return [pair for pair in asked.values() if not pair.row.fault]
 
 
-def _problem(row: QuestionRow, marks: key_numbers.Marks, options: Options, is_benchmark: bool) -> Problem:
-    if not row.question:
-        raise InputError("the question is empty.")
-    if not row.key:
-        raise InputError("the answer is empty.")
-    check = row.check or None
-    if options.grader:
-        settled = keys.Settled(row.key, questions.OWN, "block" if "\n" in row.key else "exact")
-    elif check and check not in questions.CHECKS:
-        raise InputError(f"the check is wrong. {unknown('check', row.check, questions.CHECKS)}")
-    elif row.options:
-        settled = keys.Settled(row.key, "choice", "choice")
-    else:
-        # In a user's own table, lettered lines may be the parts of a question, and not its options.
-        if is_benchmark and check is None and re.search(r"(?m)^\(A\) .*\n\(B\) ", row.question):
-            check = "choice"
-        settled = keys.settle(row.key, row.question, check, marks)
-    size = _size(row.size)
-    is_share = settled.check == "number" and key_numbers.is_share(settled.key, row.key, row.question)
+def _problem(row: QuestionRow, settled: keys.Settled) -> Problem:
+    key, check, kind = settled
+    is_share = check == "number" and key_numbers.is_share(key, row.key, row.question)
     return questions.of_row(
-        row.question,
-        settled.key,
-        settled.kind,
-        row.id,
-        row.group,
-        size,
-        check=settled.check,
-        options=row.options,
-        is_share=is_share,
+        row.question, key, kind, row.id, row.group, _size(row.size), check=check, options=row.options, is_share=is_share
     )
 
 

@@ -6,13 +6,10 @@ import json
 import re
 import string
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from selfknow.errors import InputError
-from selfknow.userdata.tables import reader
-from selfknow.userdata.tables.base import ListCell, Options, Source, as_text, quoted, tidy
-from selfknow.userdata.tables.headers import Headers, Roles, roles_given
+from selfknow.userdata.tables.base import ListCell, as_text, quoted, tidy
 
 Item = TypeVar("Item")
 LETTERS = string.ascii_uppercase
@@ -95,28 +92,6 @@ def with_choices(question: str, choices: Sequence[str]) -> str:
     """Returns the question with its options below it, as A), B) and so on."""
     lines = [f"{letter}) {choice}" for letter, choice in zip(LETTERS, choices, strict=False)]
     return "\n".join([question, *lines])
-
-
-def read_table(source: Source, roles: Roles, options: Options) -> reader.Table:
-    """Reads a table whose `question` may be built by `options.question` and have options from `choices` columns."""
-    given = roles_given(options.columns)
-    columns = choice_columns(given.pop("choices", ""))
-    fields = list(columns)
-    if options.question:
-        fields += template_columns(options.question)
-        roles = replace(roles, required=tuple(role for role in roles.required if role != "question"))
-    headers = Headers(roles, given, fields)
-    table = reader.extract(reader.locate(source, headers, options), headers)
-    if options.question:
-        table.cells["question"] = [fill(options.question, row) for row in table.fields]
-    if columns:
-        for number, row in zip(table.cells.index, table.fields, strict=True):
-            try:
-                choices = choices_of(row, columns)
-            except InputError as error:
-                raise InputError(f"In row {number}, {error}") from error
-            table.cells.at[number, "question"] = with_choices(table.cells.at[number, "question"], choices)
-    return table
 
 
 def _value(row: Mapping[str, Any], column: str) -> Any:

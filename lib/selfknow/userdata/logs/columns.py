@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from selfknow.errors import InputError, unknown
-from selfknow.userdata import result_cells, selection
+from selfknow.userdata import open_readings, result_cells, selection
 from selfknow.userdata.logs.base import Attempt, Contents, with_options
 from selfknow.userdata.tables import reader
 from selfknow.userdata.tables.base import Options, Source, as_text, quoted
-from selfknow.userdata.tables.headers import Roles, bare_name, roles_given
+from selfknow.userdata.tables.headers import Headers, Roles, bare_name, roles_given
 from selfknow.userdata.tables.records import flattened
 
 ROLES = Roles(
@@ -28,18 +29,30 @@ _ERRORS = ("error", "errored")
 def read_table(source: Source, options: Options) -> Contents:
     """Returns an attempt for each row of a table."""
     given = roles_given(options.columns)
-    _refuse_telling(_shown_fields(options), [], given.get("correct", "correct"))
-    roles = ROLES
-    if "choices" not in given:  # where the user names them, `selection` adds the options
-        roles = replace(ROLES, optional={**ROLES.optional, "choices": ("options",)})
-    table = selection.read_table(source, roles, options)
+    shown = _shown_fields(options)
+    _refuse_telling(shown, [], given.get("correct", "correct"))
+    choices = selection.choice_columns(given.get("choices", ""))
+    roles = replace(ROLES, required=("correct",)) if options.question else ROLES
+    if given.pop("choices", None) is None:
+        roles = replace(roles, optional={**roles.optional, "choices": ("options",)})
+    headers = Headers(roles, given, shown)
+    located = reader.locate(source, headers, options)
+    if not options.question:
+        open_readings.refuse_unused_passage(located.header, [*given.values(), *choices])
+    table = reader.extract(located, headers)
     for role in ("group", "model"):
         if role in table.cells:
             table.cells[role] = reader.labels(table, role)
     attempts = []
-    for number, row in zip(table.cells.index, table.cells.to_dict("records"), strict=True):
+    for number, row, fields in zip_longest(table.cells.index, table.cells.to_dict("records"), table.fields):
         try:
-            attempts.append(_of_row({str(role): cell for role, cell in row.items()}))
+            if options.question:
+                row["question"] = selection.fill(options.question, fields)
+            if "choices" in row:
+                listed = selection.choices_of(row, ["choices"])
+            else:
+                listed = selection.choices_of(fields, choices)
+            attempts.append(_of_row(row, listed))
         except InputError as error:
             raise InputError(f"In row {number}, {error}") from error
     return Contents("", attempts, table.notes)
@@ -74,18 +87,14 @@ def applied(attempts: list[Attempt], options: Options) -> list[Attempt]:
     return changed
 
 
-def _of_row(row: dict[str, str]) -> Attempt:
+def _of_row(row: dict[str, str], choices: list[str]) -> Attempt:
     if not row["question"]:
         raise InputError("the question is empty.")
-    errored = result_cells.plain(row["correct"]) in _ERRORS
-    prompt = row["question"]
-    if row.get("choices"):
-        prompt = selection.with_choices(prompt, selection.choices_of(row, ["choices"]))
     return Attempt(
         id=row.get("id", ""),
-        prompt=prompt,
+        prompt=selection.with_choices(row["question"], choices),
         scores={"correct": row["correct"]},
-        errored=errored,
+        errored=result_cells.plain(row["correct"]) in _ERRORS,
         model=row.get("model", ""),
         group=row.get("group", ""),
     )

@@ -1,9 +1,12 @@
-"""Reads CSV and its kin. The separator is the one under which a row reads as the header."""
+"""Reads CSV and its kin with Python's `csv`. The separator is the one under which a line reads as the header.
+
+Libraries that guess it from the shape of the rows, such as DuckDB, take "A, b, or c?;1" for three cells.
+"""
 
 import csv
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from selfknow.errors import InputError
 from selfknow.userdata.tables.base import HEADER_WITHIN, Grid, Row
@@ -11,7 +14,7 @@ from selfknow.userdata.tables.headers import Headers
 
 _SEPARATORS = ",;\t|"
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
-_STATED = re.compile(r'\s*"?sep=(.)', re.IGNORECASE)
+_STATED = re.compile(r'\s*"?sep=(.)[^\r\n]*', re.IGNORECASE)
 _LONGEST_CELL = 2**31 - 1
 _MOST_HEADER_LINES = 3  # a header's cell may hold line breaks
 
@@ -19,43 +22,30 @@ _MOST_HEADER_LINES = 3  # a header's cell may hold line breaks
 def grid(text: str, headers: Headers) -> Grid:
     """Returns the table in a text. If no row fits `headers`, it holds only the first lines, for the complaint."""
     csv.field_size_limit(_LONGEST_CELL)
-    text = text.replace("\0", "").rstrip("\x1a")
-    first = 1 if _STATED.match(text) else 0
-    for separator in _SEPARATORS:
-        if headers.assumed(_first_rows(text, separator)[first:]):
-            return Grid(_rows(text, first, separator), separator=separator)
+    text, usual = text.replace("\0", "").rstrip("\x1a"), _SEPARATORS
+    if stated := _STATED.match(text):  # its line stays, empty, so that rows keep their numbers
+        text, usual = text[stated.end() :], stated[1] + usual
+    for separator in usual:
+        if headers.assumed(list(itertools.islice(_leniently(_lines(text), separator), HEADER_WITHIN))):
+            return Grid(_rows(text, 0, separator), separator=separator)
     head = list(itertools.islice(_lines(text), HEADER_WITHIN))
-    usual = _SEPARATORS
-    if stated := _STATED.match(text):
-        usual = stated[1] + usual
     # Spaces come last, since a title may well hold the columns' names as words.
     for separators in (usual, " "):
         for start, separator in itertools.product(range(len(head)), separators):
-            if headers.fit(_cells(head[start : start + _MOST_HEADER_LINES], separator)):
+            if headers.fit(next(_leniently(head[start : start + _MOST_HEADER_LINES], separator)).cells):
                 # A title is not CSV, so its quotation marks must not open a cell.
-                above = [Row(number, [line.strip()]) for number, line in _numbered(head[:start])]
+                above = [Row(number, [line.strip()]) for number, line in enumerate(head[:start], 1)]
                 return Grid(itertools.chain(above, _rows(text, start, separator)), separator=separator)
-    separator = max(_SEPARATORS, key="".join(head).count)
-    return Grid(Row(number, _cells([line], separator)) for number, line in _numbered(head))
+    return Grid(_leniently(head, max(usual, key="".join(head).count)))
 
 
 def _lines(text: str) -> Iterator[str]:
     return (line[0] for line in _LINE.finditer(text))
 
 
-def _numbered(lines: list[str]) -> list[tuple[int, str]]:
-    """Numbers lines from 1, and leaves out one that only states the separator."""
-    return [(number, line) for number, line in enumerate(lines, 1) if not _STATED.match(line)]
-
-
-def _cells(lines: list[str], separator: str) -> list[str]:
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
-
-
-def _first_rows(text: str, separator: str) -> list[Row]:
-    """Returns the rows that a text opens with, read leniently since the separator is only a trial."""
-    rows = itertools.islice(csv.reader(_lines(text), delimiter=separator, skipinitialspace=True), HEADER_WITHIN)
-    return [Row(number, cells) for number, cells in enumerate(rows, 1)]
+def _leniently(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Yields the rows under a separator that is only a trial."""
+    return itertools.starmap(Row, enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1))
 
 
 def _rows(text: str, start: int, separator: str) -> Iterator[Row]:
