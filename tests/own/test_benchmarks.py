@@ -235,9 +235,9 @@ def test_options_that_the_question_lists_in_another_order_are_listed_again(choic
 
 
 def test_keys_that_may_count_options_which_are_not_shown_get_a_caution():
-    frame = numbered(12, lambda n: n % 3).assign(endings="x | y | z")
+    frame = numbered(12, lambda n: n % 3).assign(picks="x | y | z")
     assert read(frame).notes[-1].startswith(f"{CAUTION}: every key is a whole number from 0 to 5")
-    assert CAUTION not in str(read(frame, columns=["choices=endings"]).notes + read(numbered(12)).notes)
+    assert CAUTION not in str(read(frame, columns=["choices=picks"]).notes + read(numbered(12)).notes)
 
 
 def test_columns_that_only_sound_like_options_are_not_shown():

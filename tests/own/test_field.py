@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 
 import selfknow as sk
+from selfknow import reading
 from selfknow.errors import InputError
+from selfknow.records.scoring import score
 from selfknow.tasks import questions
 from selfknow.userdata import logs, own, tables
 from selfknow.userdata.questions import read_questions
@@ -249,40 +251,84 @@ def test_samples_in_chunks_are_refused_by_name(tmp_path):
         logs.read(tmp_path / "run.eval")
 
 
-# A key, a right answer in another form, and a near miss. Alone, most of these keys are a text, a number or a list.
-FORMULAS = [
+# A key, a right answer in another form, and a near miss.
+MATHEMATICS = [
     (r"\frac{1}{2}", "0.5", "0.51"),
     (r"2\sqrt{3}", "√12", "3√2"),
-    ("1,024", "2^{10}", "1024 pi"),
     ("[0, 1)", r"0 \le x < 1", "[0, 1]"),
     ("(3, 4)", r"\left(3, \frac{8}{2}\right)", "(4, 3)"),
     ("-2, 3", "x = 3 or x = -2", "3"),
     ("x/2", r"\frac{x}{2}", "2x"),
     ("10!", "3628800", "10"),
+    ("1,200", "£1,200", "1200 pi"),
+    ("5 kg", "5 kilograms", "5 tonnes"),
+    ("3:30", "3:30", "2:20"),
 ]
-VALUES = [("'a'", '"a"', "'A'"), ("[1]", "[1]", "(1,)"), ("5", "5", "'5'"), ("None", "None", "'None'")]
+COLUMNS = {
+    "mathematics": (MATHEMATICS, None),
+    "booleans": ([(True, "Yes", "No"), (False, "No, it cannot.", "Yes or no")], None),
+    "initials": ([("T", "True", "False"), ("F", "no", "yes"), ("F", "false", "true")], None),
+    "lists of one": ([([2.5], "$2.50", "25"), ([r"\frac{1}{4}"], "0.25", "4")], None),
+    "aliases": ([(["14 December 1972"], "December 14, 1972", "1972"), (["1,000", "a grand"], "1000", "100")], "any"),
+}
 
 
-@pytest.mark.parametrize(("check", "column"), [("math", FORMULAS), ("literal", VALUES)])
-def test_a_column_has_one_check_for_every_row(check, column):
-    table = pd.DataFrame({"question": [f"Problem {n}?" for n in range(len(column))], "answer": [c[0] for c in column]})
-    problems = read(table).problems
-    assert {questions.check_of(problem) for problem in problems} == {check}
-    judged = [
-        [bool(is_right(problem, answer)) for answer in case[1:]] for problem, case in zip(problems, column, strict=True)
-    ]
-    assert judged == [[True, False]] * len(column)
-    assert read(table[::-1]).problems == problems[::-1]
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_column_read_together_passes_right_answers_and_no_near_miss(name):
+    column, check = COLUMNS[name]
+    table = pd.DataFrame([{"question": f"Problem {n}?", "answer": case[0]} for n, case in enumerate(column)])
+    problems = read(table, check=check).problems
+    for problem, (_, right, near) in zip(problems, column, strict=True):
+        passed = []
+        for answer in (right, near):
+            [found] = reading.read(f"Answer: {answer}", [problem.question], kind=problem.answer_kind)
+            passed.append(score(problem, found, "complete", blank=False).outcome == "correct")
+        assert passed == [True, False], problem.truth
+    assert read(table[::-1], check=check).problems == problems[::-1]
 
 
 def test_each_group_is_a_column_and_a_key_of_another_kind_keeps_its_check():
     keys = [r"\frac{1}{2}", "2x", "7", "9 March 1984", "7", "Paris", "2x"]
     table = pd.DataFrame({"question": list("abcdefg"), "answer": keys, "group": ["algebra"] * 4 + ["facts"] * 3})
     checks = [questions.check_of(problem) for problem in read(table).problems]
-    assert checks == ["math", "math", "math", "date", "number", "exact", "exact"]
+    assert checks == ["math", "math", "number", "date", "number", "exact", "exact"]
 
 
-@pytest.mark.parametrize("names", [["Prague", "Praha"], "Prague | Praha", "Prague|Praha"])
+@pytest.mark.parametrize(
+    ("more", "is_needed"),
+    [
+        ({"context": {"sentences": ["Ana left."]}}, True),
+        ({"pre_text": "Ana left."}, True),
+        ({"Picture": "7.png"}, True),
+        ({"endings": ["Ana", "Bo"]}, True),
+        ({"context": ""}, False),
+        ({"context_length": 512, "story_id": "s1", "history": "Added late."}, False),
+    ],
+)
+def test_a_column_that_a_question_may_need_is_refused_with_advice_that_works(more, is_needed):
+    table, columns = pd.DataFrame([{"query": "Who left?", "answer": "Ana", **more}]), {"question": "query"}
+    template = None
+    if is_needed:
+        with pytest.raises(InputError, match="--question") as refusal:
+            read(table, columns=columns)
+        template = str(refusal.value).split("--question '")[-1].partition("'")[0]
+    assert read(table, columns=columns, question=template).problems[0].question == "Who left?"
+
+
+def test_options_that_the_keys_do_not_name_are_dropped_only_on_request():
+    table = pd.DataFrame([{"question": "Red planet?", "answer": "Mars", "option1": "Venus", "option2": "Saturn"}])
+    with pytest.raises(InputError, match="--column choices="):
+        read(table)
+    assert read(table, columns={"choices": ""}).problems[0].question == "Red planet?"
+
+
+@pytest.mark.parametrize("key", ["0.30000000000000004", "2.1999999999999997"])
+def test_a_key_with_a_floats_noise_is_refused(key):
+    with pytest.raises(InputError, match="rounded"):
+        read(pd.DataFrame({"question": ["How much?"], "answer": [key]}))
+
+
+@pytest.mark.parametrize("names", [["Prague", "Praha"], "Prague | Praha", "Prague|Praha", "['Prague', 'Praha']"])
 def test_one_key_with_several_names_leaves_the_column_open(names):
     table = pd.DataFrame({"question": list("abcde"), "answer": ["Oslo", "Rome", "Bern", "Riga", names]})
     with pytest.raises(InputError, match="--check any"):

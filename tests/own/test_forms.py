@@ -26,13 +26,25 @@ FRAMES = [
 def number(draws):
     value = draws.randint(1001, 10**12)
     right = [f"{value}", f"{value:,}", f"{value}.", rf"$\boxed{{{value}}}$", f"${value:,}", f"{value} apples"]
-    return "How many?", str(value), right, [f"{value + 1}", f"-{value}", f"{value}.5", f"{value} pi", f"{value}万"]
+    pieces = [f"{value} pi", f"{value}万", rf"$\boxed{{\sqrt{{{value}}}}}$", rf"$\ln {value}$", f"log({value})"]
+    return "How many?", str(value), right, [f"{value + 1}", f"-{value}", f"{value}.5", *pieces]
 
 
 def share(draws):
     percent = draws.randint(11, 99)
     right = [f"0.{percent}", f"{percent}%", f"{percent}/100", f"{percent} percent", rf"$\frac{{{percent}}}{{100}}$"]
     return "What is the probability?", f"0.{percent}", right, [f"0.{percent}%", f"{percent}", f"{percent + 1}%"]
+
+
+def rounded(draws):
+    key = f"{draws.randint(1, 99)}.{draws.randint(1, 9)}"
+    right = [f"≈ {key}", rf"$\approx {key}$", f"approximately {key} metres"]
+    return "How long, to one decimal?", key, right, [f"≈ {key}4", f"less than {key}", f"between {key} and 100"]
+
+
+def fraction(draws):
+    under = draws.choice([3, 6, 7, 9, 11])
+    return "What is the ratio?", f"1/{under}", [f"1/{under} ≈ {1 / under:.3f}"], [f"≈ {1 / under:.3f}"]
 
 
 def percentage(draws):
@@ -94,7 +106,7 @@ def literal(draws):
 CASES = [
     *[("number", number), ("number", share), ("number", percentage), ("exact", exact), ("any", any_of)],
     *[("choice", choice), ("set", items), ("list", ordered), ("date", day), ("quantity", quantity)],
-    *[("math", mathematics), ("literal", literal)],
+    *[("number", rounded), ("number", fraction), ("math", mathematics), ("literal", literal)],
 ]
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import socket
 import time
 from email.utils import formatdate
@@ -118,9 +119,55 @@ def test_an_error_after_hidden_thinking_may_have_billed_output(server):
 
 
 @each_provider
-def test_a_reply_that_fills_its_cap_is_cut_whatever_the_server_calls_it(server, provider):
-    replies = saying(server, server.spec(provider), Said("1234" * 15), Said("1234" * 16), cap=16)
-    assert [reply.finish for reply in replies] == ["complete", "truncated"]
+def test_a_redirected_call_is_paid_once(server, provider):
+    plain = ask(server.spec(provider))
+    server.fail(Raw(307, "", {"Location": server.url + server.calls[0].path}))
+    assert (ask(server.spec(provider)), len(server.paid)) == (plain, 2)
+
+
+@each_provider
+def test_a_whole_reply_is_kept_though_its_stream_stays_open(server, monkeypatch, provider):
+    monkeypatch.setattr("selfknow.providers._hosted.client._SECONDS_AFTER_END", 0.1)
+    plain = ask(server.spec(provider))
+    server.fail("linger")
+    assert ask(server.spec(provider) + ",timeout=0") == plain
+
+
+@each_provider
+def test_events_need_no_names_and_what_follows_the_end_is_ignored(server, provider):
+    plain = ask(server.spec(provider))
+    events, ending = wire.stream(server.calls[0], Said(plain.text))
+    body = b"".join([*events, *ending, wire.sse(wire.overload(provider)), b'data: {"half'])
+    server.fail(Raw(200, re.sub(rb"event: .*\n", b"", body)))
+    assert ask(server.spec(provider)) == plain
+
+
+@pytest.mark.parametrize(
+    ("provider", "count"), [("anthropic", b'"output_tokens": 3'), ("gemini", b'"candidatesTokenCount": 3')]
+)
+def test_a_missing_count_of_output_is_unknown(server, provider, count):
+    ask(server.spec(provider))
+    events, ending = wire.stream(server.calls[0], Said("Answer: 42"))
+    server.fail(Raw(200, b"".join(events + ending).replace(count, b'"other": 3')))
+    reply = ask(server.spec(provider))
+    assert (reply.text, reply.usage) == ("Answer: 42", None)
+
+
+def test_openais_messages_are_kept_apart_and_their_parts_together(server):
+    def message(name, *texts):
+        parts = [{"type": "output_text", "text": text, "annotations": []} for text in texts]
+        return {"type": "message", "id": name, "content": parts}
+
+    response = {"status": "completed", "output": [message("one", "12", "34"), message("two", "56")]}
+    server.fail(stream({"type": "response.completed", "response": response}))
+    assert ask(server.spec("openai")).text == "1234\n\n56"
+
+
+def test_geminis_error_may_follow_its_events_as_plain_json(server):
+    first = wire.sse({"candidates": [{"content": {"parts": [{"text": "4"}]}}]})
+    server.fail(Raw(200, first + json.dumps(wire.overload("gemini"), indent=2).encode()))
+    failure = ask(server.spec("gemini"))
+    assert (failure.rate_limited, failure.partial) == (True, "4")
 
 
 def test_gemini_may_block_a_prompt_with_no_candidates(server):

@@ -63,7 +63,7 @@ def test_the_prompt_and_cap_are_sent_as_they_are_recorded(server, spec):
 def test_a_library_that_edits_prompts_stops_the_model(server, monkeypatch):
     monkeypatch.delitem(direct.AS_RECORDED, "default_framing_announcement")
     failure = ask("openai:gpt-oss-120b", system="Be exact.")
-    assert (failure.permanent, "altered the prompt" in str(failure)) == (True, True)
+    assert (failure.permanent, "altered the prompt" in str(failure), server.calls) == (True, True, [])
 
 
 def thinking(kind, **more):

@@ -214,3 +214,13 @@ def test_a_lost_batch_is_not_mistaken_for_an_earlier_one_with_the_same_rows(serv
     server.end_batches()
     run(asked, batch=True)
     assert (texts(asked), len(server.batches)) == (answers(asked), 2)
+
+
+@each_maker
+@pytest.mark.parametrize("batch", [False, True])
+def test_a_reply_that_fills_its_cap_is_cut_whatever_the_server_calls_it(server, provider, batch):
+    asked = questions(server.spec(provider), 2, cap=16)
+    server.reply = lambda messages: "1234" * (15 if "Question 0" in echo(messages) else 16)
+    run(asked, batch=batch)
+    replies = run(asked, batch=batch).store.replies
+    assert [replies[each.key]["reply"]["finish"] for each in asked] == ["complete", "truncated"]

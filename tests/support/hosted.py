@@ -14,6 +14,7 @@ A fault is an HTTP status such as "429" or "500", a `Raw` response, or one of:
     event    an error event with status 200    html    a web page with status 200
     overload an error event before any output  tool    a whole reply that used a tool
     barren   usage, but no reply (Gemini sends no candidate, and OpenAI a failed response)
+    linger   a whole reply, whose stream then stays open
 In a batch, "missing" leaves a row without a result; "expired", like any other fault, gives it an error.
 """
 
@@ -39,7 +40,7 @@ MODELS = {
 }
 KEYS = {provider: f"planted-{provider}-key-7c41d9e2b6" for provider in MODELS}
 _BROKEN_STREAMS = ("cut", "drop", "half", "stall", "event")
-_BILLED_FAULTS = (*_BROKEN_STREAMS, "tool", "barren")
+_BILLED_FAULTS = (*_BROKEN_STREAMS, "tool", "barren", "linger")
 
 
 @dataclass(frozen=True)
@@ -395,14 +396,14 @@ class _Handler(BaseHTTPRequestHandler):
             events.append(wire.sse(wire.error(call.provider, 500, f"Overloaded, key {KEYS[call.provider]}.")))
         elif call.fault == "half":
             events.append(ending[0][:-12])
-        elif call.fault in (None, "tool"):
+        elif call.fault in (None, "tool", "linger"):
             events += ending
         head = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
         chunks = b"".join(b"%x\r\n%s\r\n" % (len(event), event) for event in events)
-        end = b"" if call.fault in ("drop", "stall") else b"0\r\n\r\n"
+        end = b"" if call.fault in ("drop", "stall", "linger") else b"0\r\n\r\n"
         self.wfile.write(head + chunks + end)
         self.close_connection = call.fault == "drop"
-        if call.fault == "stall":
+        if call.fault in ("stall", "linger"):
             self._await_caller()
 
     def _await_caller(self):

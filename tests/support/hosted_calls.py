@@ -15,6 +15,7 @@ from support.hosted import MODELS, Hosted
 
 ALL = list(MODELS)
 MAKERS = ["openai", "anthropic", "gemini"]
+_HUNG_AFTER = 120  # seconds; less than the SDKs' own limits, so that one of those cannot stand in for ours
 
 
 @pytest.fixture
@@ -67,7 +68,7 @@ def ask_each(requests):
         client = providers.module(subject.provider).connect(subject)
         for asked in requests:
             try:
-                outcomes.append(await client.ask(asked))
+                outcomes.append(await asyncio.wait_for(client.ask(asked), _HUNG_AFTER))
             except CallFailed as failure:
                 outcomes.append(failure)
         await client.aclose()

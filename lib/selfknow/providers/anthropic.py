@@ -10,7 +10,7 @@ from selfknow.providers._hosted import client, profiles
 from selfknow.providers._hosted.batches import CLOCK_SLACK, Batches, Rows
 from selfknow.providers._hosted.client import Plan
 from selfknow.providers._hosted.direct import AS_RECORDED, DirectClient
-from selfknow.providers._hosted.drafts import Draft, Json
+from selfknow.providers._hosted.drafts import Counts, Draft, Json
 from selfknow.providers._hosted.failures import ServiceError
 from selfknow.providers._hosted.keys import find_access
 from selfknow.providers._registry import plain_id
@@ -144,26 +144,37 @@ class _Client(DirectClient):
         return {"anthropic_thinking": thinking}
 
     def note(self, event: Json, draft: Draft) -> None:
-        kind = event.get("type")
-        if kind == "content_block_start":
-            draft.began = True
-            self._note_block(event["content_block"], draft)
-        elif kind == "message_delta" and event["delta"].get("stop_details"):
-            draft.details["stop_details"] = event["delta"]["stop_details"]
-        elif kind == "message_stop":
-            draft.ended = True
+        match event.get("type"):
+            case "message_start":  # its count of output is stale
+                draft.served = event["message"].get("model")
+                draft.counts.asked = (event["message"].get("usage") or {}).get("input_tokens")
+            case "content_block_start":
+                _note_block(event["content_block"], draft)
+            case "message_delta":
+                _note_ending(event | event["delta"], draft)
+            case "message_stop":
+                draft.ended = True
 
     def read_whole(self, body: Json, draft: Draft) -> None:
         super().read_whole({"type": "succeeded", "message": body}, draft)
-        draft.ended = True
-        if body.get("stop_details"):
-            draft.details["stop_details"] = body["stop_details"]
+        draft.served, draft.ended = body.get("model"), True
         for block in body["content"]:
-            self._note_block(block, draft)
+            _note_block(block, draft)
+        _note_ending(body, draft)
 
-    def _note_block(self, block: Json, draft: Draft) -> None:
-        """pydantic-ai passes over the use of a tool that it did not offer."""
-        draft.tools |= {block["type"]} - {"text", "thinking", "redacted_thinking"}
+
+def _note_block(block: Json, draft: Draft) -> None:
+    """pydantic-ai passes over the use of a tool that it did not offer."""
+    draft.began = True
+    draft.tools |= {block["type"]} - {"text", "thinking", "redacted_thinking"}
+
+
+def _note_ending(ending: Json, draft: Draft) -> None:
+    usage = ending.get("usage") or {}
+    thought = (usage.get("output_tokens_details") or {}).get("thinking_tokens")
+    draft.counts = Counts(usage.get("input_tokens") or draft.counts.asked, usage.get("output_tokens"), thought)
+    if ending.get("stop_details"):
+        draft.details["stop_details"] = ending["stop_details"]
 
 
 class _Batches(Batches):

@@ -1,6 +1,5 @@
 """Google's Gemini API."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,12 +8,12 @@ from datetime import datetime
 from selfknow.providers._hosted import client, profiles
 from selfknow.providers._hosted.batches import Batches, Rows, json_lines
 from selfknow.providers._hosted.client import Plan
-from selfknow.providers._hosted.connections import Received, one_call
+from selfknow.providers._hosted.connections import Exchange, following
 from selfknow.providers._hosted.direct import AS_RECORDED, DirectClient
-from selfknow.providers._hosted.drafts import Draft, Json, Token, likeliest
+from selfknow.providers._hosted.drafts import Counts, Draft, Json, Token, likeliest
 from selfknow.providers._hosted.failures import raise_reported
 from selfknow.providers._hosted.keys import find_access
-from selfknow.providers.base import CallFailed, Client, Finish, Request, Subject, Thinking, Traits
+from selfknow.providers.base import CallFailed, Client, Finish, Reply, Request, Subject, Thinking, Traits
 
 TRAITS = Traits(seller="google")
 # Roomier than the others': these models think hard by default, and spend a token on each digit.
@@ -121,13 +120,25 @@ class _Client(DirectClient):
 
     def note(self, event: Json, draft: Draft) -> None:
         candidate = (event.get("candidates") or [{}])[0]
-        draft.began = draft.began or bool(candidate)
+        usage = event.get("usageMetadata") or {}
+        draft.began = draft.began or bool(candidate or usage.get("thoughtsTokenCount"))
+        draft.served = event.get("modelVersion") or draft.served
         draft.tokens += _tokens(candidate.get("logprobsResult") or {})
-        draft.counts.total = (event.get("usageMetadata") or {}).get("totalTokenCount") or draft.counts.total
+        if usage:
+            thought = usage.get("thoughtsTokenCount", 0)
+            written = usage.get("candidatesTokenCount", 0) + thought
+            draft.counts = Counts(usage.get("promptTokenCount"), written, thought, usage.get("totalTokenCount"))
         if reason := candidate.get("finishReason"):  # the SDK hides one after which it would continue
             draft.raw_finish, draft.ended = reason, True
         if reason := (event.get("promptFeedback") or {}).get("blockReason"):
             draft.raw_finish, draft.finish, draft.ended = reason, "blocked", True
+
+    def reply(self, draft: Draft, level: str) -> Reply:
+        counts = draft.counts
+        # The service leaves out a count of zero, but also one that it does not know.
+        if draft.text and counts.written == counts.thought and not counts.total:
+            draft.counts = Counts(counts.asked)
+        return super().reply(draft, level)
 
 
 def _tokens(result: Json) -> list[Token]:
@@ -173,7 +184,7 @@ class _Batches(Batches):
         return None
 
     async def fetch(self, batch_id: str, keys: Collection[str]) -> Rows | None:
-        async with one_call(received := Received()):
+        async with following(exchange := Exchange()):
             job = await self.sdk.batches.get(name=batch_id)
         if not (job.state and job.state.value.endswith(_ENDED)):
             return None
@@ -186,7 +197,8 @@ class _Batches(Batches):
                 for row in job.dest.inlined_responses or ()
             ]
         if not rows and job.state.value != "JOB_STATE_SUCCEEDED":
-            error = json.loads(received.body).get("error") or {}  # the SDK drops it
+            assert exchange.response
+            error = exchange.response.json().get("error") or {}  # the SDK drops it
             ending = job.state.value.removeprefix("JOB_STATE_").lower()
             message = f"The batch ended with no results, in the state {ending!r}. {error.get('message', '')}"
             return {key: {"error": {**error, "message": message}} for key in keys}

@@ -85,7 +85,6 @@ def _thinks(model: str, level: str) -> bool:
 
 class _Client(DirectClient):
     finishes = FINISHES
-    between_texts = "\n\n"  # without a break, a number that ends one message would run into the next
 
     def __init__(self, subject: Subject) -> None:
         super().__init__(subject)
@@ -122,13 +121,13 @@ class _Client(DirectClient):
             self.read_whole(event["response"], draft)
 
     def read_whole(self, body: Json, draft: Draft) -> None:
-        counts = Counts.of_openai(body.get("usage") or {})  # pydantic-ai drops the total
+        counts = Counts.of_openai(body.get("usage") or {})
         if body.get("error"):
             error = ServiceError(body["error"])
             error.usage = counts.usage
             raise error
-        super().read_whole({"output": body["output"], "model": body.get("model")}, draft)
-        draft.counts, draft.ended = counts, True
+        super().read_whole({"output": body["output"]}, draft)
+        draft.counts, draft.served, draft.ended = counts, body.get("model"), True
         draft.raw_finish = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
         draft.tools = {item["type"] for item in body["output"]} - {"message", "reasoning"}
         if effort := (body.get("reasoning") or {}).get("effort"):

@@ -44,6 +44,7 @@ _IN_A_LARGER_SUM = re.compile(r"(?:[\d)] ?[-+×x/÷^]|plus|minus|times|digits? o
 _OPENS_ON_A_NUMBER = re.compile(rf"[\s(-]{{0,9}}({NUMBER})(?!%|.?digit)")
 _SENTENCE = re.compile(r"[\s\"(\[]{0,20}+([^\n]{1,250}+)(?:\n|$)")
 _DENIES = re.compile(r"\b(?:not|step|confiden\w+|first|problem)\b|n't|[-+×/÷^] ?\(?$")
+_FUNCTION_BEFORE = re.compile(r"(?:[√π⅟]|\b(?:sqrt|log|ln|exp|sin|cos|tan|twice|(?:root|half) of))[ (]*\Z")
 _ONE_PRODUCT = re.compile(
     rf"(?:^|[\n=:;]|[,.] )(?:- |[^-+\d\n=:;])*+(?:\d[.)] )?({DIGITS}) ?(?:{TIMES}|by|[/÷]) ?({DIGITS})[a-z\s,)]*\Z"
 )
@@ -157,6 +158,8 @@ def _in_sentence(text: str, start: int, factors: Factors) -> Offer | None:
         return Offer("declined", Rank.LABELLED, (at, at))
     numbers = [number for number in _ANY_NUMBER.finditer(sentence) if exact(number[0]) not in factors]
     if not numbers or _DENIES.search(sentence, 0, numbers[0].start()):
+        return None
+    if _FUNCTION_BEFORE.search(sentence, 0, numbers[0].start()):
         return None
     offer = offer_after(text, (start, at + numbers[0].start()), Rank.LABELLED, factors)
     if not offer or not at + numbers[-1].end() <= offer.span[1] <= line.end(1):

@@ -22,7 +22,7 @@ _MEANINGS = {
     ">": r"\gt &gt;",
     "≠": r"\ne \neq",
     "→": r"\to \rightarrow \implies \longrightarrow",
-    "⅟": r"\frac \dfrac \tfrac \binom",
+    "⅟": r"\frac \dfrac \tfrac \binom \log \ln \exp \sin \cos \tan",  # what follows is no plain number
     "...": r"\dots \ldots \cdots",
     " mod ": r"\mod \bmod \pmod",
     "; ": r"\quad \qquad",

@@ -39,7 +39,8 @@ _TERM = rf"[( ]{{0,9}}+-?{NUMBER}(?: ?\)){{0,9}}+"
 _OPERATION = rf"{_TERM}(?:(?: ?(?:{OPERATOR}|(?=\()|%(?= \d))|\s{{1,9}}+\+){_TERM}){{1,200}}+"
 _VALUE = re.compile(
     rf"{_LEAD}(?:(?:{_OPERATION}(?:\s{{0,9}}+=| {EQUALS}\b)|{_TERM} ?=(?!{_OPERATION}\.?(?:\n|$)))"
-    rf" *+(?=[-(\d{BOX}])){{0,50}}(?:{_OPERATION}\s{{0,9}}+(?P<near>≈|is (?:{_VAGUE})) ?)?[( {BOX}]{{0,3}}"
+    rf" *+(?=[-(\d{BOX}])){{0,50}}"
+    rf"(?:(?!\d+/\d+ ?≈){_OPERATION}\s{{0,9}}+(?P<near>≈|is (?:{_VAGUE})) ?)?[( {BOX}]{{0,3}}"
     rf"(?P<number>(?:\+|{SIGN})?(?:{NUMBER}|{WORDS}(?= ?(?:[.,(\n{BOX_END}\"]|$))))"
 )
 _CLOSERS = rf"[ {BOX_END}\"')\]]{{0,9}}+"
@@ -80,7 +81,8 @@ def offer_after(text: str, phrase: Span, rank: Rank, factors: Factors) -> Offer 
         return None
     if not factors and text.endswith((": - ", "= - ", f"{BOX}- "), 0, start):  # a minus sign, and no bullet
         number = exact(f"-{number}") or ""
-    if found["vague"] or found["near"] or _ROUGH_AFTER.match(text, end):
+    is_rounded = "." in number and not factors and found["vague"] in ("≈", "approximately")  # as a question may ask
+    if (found["vague"] and not is_rounded) or found["near"] or _ROUGH_AFTER.match(text, end):
         return Offer("estimate", rank, (start, end), number)
     fraction = _FRACTION.match(text, end)
     if number and fraction and (fraction["over"] or not factors):

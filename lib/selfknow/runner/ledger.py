@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from dataclasses import replace
 
+from selfknow import providers
 from selfknow.errors import InputError
 from selfknow.providers.base import CallFailed, Reply, Request, Subject
 from selfknow.records.store import Store
@@ -48,6 +49,8 @@ class Ledger:
         """
         if isinstance(outcome, CallFailed) and outcome.blocked and not outcome.billed:  # asking again would not help
             outcome = Reply("", "blocked", input_tokens=0, output_tokens=0, details={"error": str(outcome)})
+        if isinstance(outcome, Reply) and _fills_its_cap(request, outcome):
+            outcome = replace(outcome, finish="truncated")
         cost, cost_at_most = self._charge(request, outcome, share)
         if isinstance(outcome, CallFailed):
             self.store.add_failure(request, outcome, cost, cost_at_most)
@@ -135,6 +138,13 @@ class Ledger:
         if self._failures:
             parts.append(f"{self._failures} failed")
         return ", ".join(parts)
+
+
+def _fills_its_cap(request: Request, reply: Reply) -> bool:
+    """Says whether a reply was cut although its server calls it complete, as Ollama's Responses API does."""
+    if reply.finish != "complete" or not providers.traits(request.subject.provider).hosted:
+        return False
+    return reply.usage is not None and reply.usage.output_tokens == request.settings.max_tokens
 
 
 def describe(error: Exception) -> str:

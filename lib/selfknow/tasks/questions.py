@@ -1,6 +1,7 @@
 """A user's own questions. They come from a table, and each names the check that compares an answer with its key."""
 
 import hashlib
+import json
 import string
 from collections.abc import Sequence
 from typing import Any
@@ -24,9 +25,16 @@ CHECKS: dict[str, AnswerKind] = {
     "math": "verbatim",
     "literal": "verbatim",
 }
+
+
+def _is_any_of(key: str, answer: str) -> bool:
+    listed_dates = filter(dates.readings, json.loads(key))
+    return text.is_any_of(key, answer) or any(dates.same_date(listed, answer) for listed in listed_dates)
+
+
 _COMPARISONS = {
     "exact": text.same_text,
-    "any": text.is_any_of,
+    "any": _is_any_of,
     "number": quantities.same_number,
     "set": text.same_set,
     "list": text.same_list,

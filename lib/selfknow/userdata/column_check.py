@@ -1,50 +1,31 @@
-"""Chooses the check of a column of keys. Alone, `2x` is a text and `[0, 1)` a list, but among formulas they are not."""
+"""Reads a column of keys together. Alone, `2x` is a text and `(3, 4)` a tuple. Among fractions they are formulas."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from selfknow.userdata import key_numbers, keys
+from selfknow.tasks.questions import CHECKS
+from selfknow.userdata.keys import Settled
 from selfknow.userdata.open_readings import MOSTLY
 
-_WORD = re.compile(r"(?<![\\a-z])(?!sin|cos|tan|log|exp|sqrt)[a-z]{3}|^(?!pi)[a-z]{2}$|['\"]", re.IGNORECASE)
+_LEAST_IN_LATEX = 0.1  # the share of keys that must be mathematics by their own form
+# As formulas these would lose what their own checks know: "€15", "six", and that 5 kg is not 5 tonnes.
+_CERTAIN = ("number", "quantity", "math")
+# A word, a quoted text, or a time, score or range such as 3:30 or 2-1.
+_NO_FORMULA = re.compile(
+    r"(?<![\\a-z])(?!sin|cos|tan|log|exp|sqrt)[a-z]{3}|^(?!pi)[a-z]{2}$|['\"]|^\d+(?: ?[:-] ?\d+)+$", re.IGNORECASE
+)
 
 
-class Key(NamedTuple):
-    """A key as it is written, its question, and how it would be checked alone."""
-
-    written: str
-    question: str
-    alone: keys.Settled
-
-
-def _is_formula(key: Key) -> bool:
-    if key.alone.check == "number":  # the check of numbers knows when 25% means 25
-        return not key_numbers.is_percentage(key.written, key.question)
-    if key.alone.check == "list":  # a formula's items are in order only within brackets
-        return key.written.startswith(("(", "[")) and not _WORD.search(key.written)
-    return key.alone.check == "math" or (key.alone.check not in ("choice", "date") and not _WORD.search(key.written))
+def together(column: Sequence[Settled]) -> list[Settled]:
+    """Returns the keys, with the check `math` for each that may be a formula if the column is one of mathematics."""
+    in_latex = sum(key.check == "math" for key in column)
+    mathematical = sum(key.check in _CERTAIN or _may_be_a_formula(key) for key in column)
+    if in_latex < _LEAST_IN_LATEX * len(column) or mathematical < MOSTLY * len(column):
+        return list(column)
+    return [Settled(key.key, "math", CHECKS["math"]) if _may_be_a_formula(key) else key for key in column]
 
 
-def _is_literal(key: Key) -> bool:
-    has_bare_items = key.alone.check in ("list", "set") and not key.written.startswith("{")
-    return keys.is_literal(key.alone.key) and not has_bare_items
-
-
-# Each check that also judges plainer keys: which keys those are, and the share that must need it by their own form.
-_WIDE_CHECKS: dict[str, tuple[Callable[[Key], bool], float]] = {
-    "math": (_is_formula, 0.1),
-    "literal": (_is_literal, 0.5),
-}
-
-
-def checks_of(column: Sequence[Key]) -> list[str]:
-    """Returns each key's check: the column's, if it has one that can judge the key, and otherwise the key's own."""
-    own = [key.alone.check for key in column]
-    for check, (can_judge, least_share) in _WIDE_CHECKS.items():
-        if own.count(check) < least_share * len(column):
-            continue
-        checks = [check if can_judge(key) else key.alone.check for key in column]
-        if checks.count(check) >= MOSTLY * len(column):
-            return checks
-    return own
+def _may_be_a_formula(key: Settled) -> bool:
+    if key.check == "list" and not key.key.startswith(("(", "[")):  # a formula's items are in order only in brackets
+        return False
+    return key.check in ("exact", "set", "list", "literal") and not _NO_FORMULA.search(key.key)

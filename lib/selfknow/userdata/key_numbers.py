@@ -21,6 +21,7 @@ _SPELLINGS = {
     "point": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d+)?"),
     "comma": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d+)?"),
 }
+_FLOAT_NOISE = re.compile(r"\d*[.,]\d*[1-9]0{10,}\d{1,2}(?<!0)|\d*[.,]\d*9{10,}[0-8]\d?")  # as in 0.30000000000000004
 _ASKS_FOR_PERCENT = re.compile(r"percentage|\b(?:what|many|in|a|nearest(?: \w+)?) (?:per ?cent|%)|\(%\)", re.IGNORECASE)
 _MARK_NAMES = {"point": "point", ".": "point", "comma": "comma", ",": "comma"}
 _LEAST_SHORTENED_POWER = 5  # a spreadsheet writes smaller numbers out
@@ -95,15 +96,11 @@ def value(key: str, marks: Marks, *, required: bool) -> str | None:
     return exact(found["sign"] + digits + (found["power"] or ""))
 
 
-def is_percentage(written: str, question: str) -> bool:
-    """Tells whether a key, as its file has it, is a count of percent."""
-    return "%" in written or bool(_ASKS_FOR_PERCENT.search(question))
-
-
 def is_share(number: str, written: str, question: str) -> bool:
     """Tells whether a key is a part of 1, and not a count of percent. `written` is the key as its file has it."""
+    in_percent = "%" in written or _ASKS_FOR_PERCENT.search(question)
     value = number_of(number)
-    return not is_percentage(written, question) and value is not None and 0 < abs(value) <= 1
+    return not in_percent and value is not None and 0 < abs(value) <= 1
 
 
 def _is_rounded(digits: str, power: str) -> bool:
@@ -113,6 +110,8 @@ def _is_rounded(digits: str, power: str) -> bool:
         mantissa = re.sub(r"[.,](?=.*[.,])|[ ']", "", digits).replace(",", ".")
         exponent = Decimal(mantissa + power).adjusted()
         return exponent >= FLOAT_DIGITS or exponent >= max(_LEAST_SHORTENED_POWER, len(bare))
+    if not power and _FLOAT_NOISE.fullmatch(digits):
+        return True
     if power or re.search(r"\.\d*$", digits) or len(bare) < _LEAST_PADDED_LENGTH:
         return False
     return FLOAT_DIGITS - _ZEROS_BY_CHANCE <= len(bare.rstrip("0")) <= FLOAT_DIGITS

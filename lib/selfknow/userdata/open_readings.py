@@ -5,11 +5,17 @@ import re
 from selfknow.errors import InputError
 from selfknow.userdata.tables.base import ListCell, quoted
 from selfknow.userdata.tables.headers import matches
+from selfknow.userdata.tables.reader import Located
 
-_PASSAGES = ("passage", "context", "body", "paragraph", "article", "story", "document", "premise")
 MOSTLY = 0.75  # the share of keys that makes one form the column's; among many kinds of key, 007 is a code
-_IS_A_LIST = "is a list. Give --check any if one of its items is enough, or --check set, list or literal if all are"
-_WORDS_BETWEEN_BARS = re.compile(r"[\w .,'-]{2,}(?:\|[\w .,'-]{2,})+")
+# The header of a column that a question may need.
+_NEEDED = re.compile(
+    r"(?<![a-z])(?:passage|context|body|paragraph|article|story|document|premise|table|image|picture|option|choice|"
+    r"ending)s?(?![a-z])(?!.?ids?$)|^(?:(?:pre.|post.)?text|code|input|numbers|units?)$",
+    re.IGNORECASE,
+)
+_TEXT_LIST = re.compile(r"""\[['"].*['"]\]""")
+_NAMES_BETWEEN_BARS = re.compile(r"(?=.*[^\W\d]{3})[^|\\(]+(?:\|[^|\\(]+)+")  # and not |x| or P(A|B)
 # Each form of a whole column of keys, then what one key must hold to leave the column open, and the advice.
 _OPEN_FORMS = [
     (
@@ -22,32 +28,44 @@ _OPEN_FORMS = [
         r"\)$",
         "has words in brackets. Give --check number if they are only a unit, or --check exact",
     ),
-    (r"""\[['"].*['"]\]""", r"^\[", _IS_A_LIST),
 ]
 
 
-def refuse_unused_passage(header: list[str], used: list[str]) -> None:
-    """Refuses a column that the questions seem to be about, since a model would be asked without it."""
-    taken = {place for name in used for place in matches(name, header)}
-    for name in _PASSAGES:
-        for place in set(matches(name, header)) - taken:
-            column = header[place].strip()
+def refuse_unused_passage(table: Located, used: list[str], question: str, is_benchmark: bool = False) -> None:
+    """Refuses a column of text that the questions seem to be about, since a model would be asked without it.
+
+    `question` is the template that would be asked. A benchmark's own extras, such as `rationale_image`, pass.
+    """
+    taken = {place for name in used for place in matches(name, table.header)}
+    names_it = _NEEDED.fullmatch if is_benchmark else _NEEDED.search
+    for place, column in enumerate(map(str.strip, table.header)):
+        cells = [cell for row in table.first_rows for cell in row.cells[place : place + 1]]
+        if place not in taken and names_it(column) and any(re.search(r"[^\d.\s]|\d \d", cell) for cell in cells):
+            asked = question.replace("\n", "\\n")
             raise InputError(
                 f"The column {quoted(column)} may hold what the questions are about. Give --question "
-                f"'{{{column}}}\\n\\n{{question}}' to show it, or --question '{{question}}' to ask without it."
+                f"'{{{column}}}\\n\\n{asked}' to show it, or --question '{asked}' to ask without it."
             )
 
 
 def refuse_open_keys(cells: list[str]) -> None:
     """Refuses the answer column's cells if two checks fit them."""
-    for cell in cells:  # even one, since a question with a single name for its answer needs no list
-        if (isinstance(cell, ListCell) and len(cell.items) > 1) or _WORDS_BETWEEN_BARS.fullmatch(cell):
-            raise InputError(f"The answer {quoted(cell)} {_IS_A_LIST}. A column `check` names it for one row.")
-    written = [str(cell.items) if isinstance(cell, ListCell) else cell.strip() for cell in cells]
-    if len(written) < 2:  # one key shows no form of a column
+    if len(cells) < 2:  # one key shows no form of a column
         return
+    for cell in filter(_is_a_list, cells):  # even one, since most questions may have a single name for their answer
+        raise InputError(
+            f"The answer {quoted(cell)} is a list. Give --check any if one of its items is enough, or --check set, "
+            "list or literal if all are wanted. Where the keys are of several kinds, name it in a column `check`."
+        )
+    written = [cell.strip() for cell in cells]
     for form, sign, advice in _OPEN_FORMS:
         fitting = [key for key in written if re.fullmatch(form, key)]
         open_keys = [key for key in fitting if re.search(sign, key)]
         if open_keys and len(fitting) >= MOSTLY * len(written):
             raise InputError(f"The answer {quoted(open_keys[0])} {advice}.")
+
+
+def _is_a_list(cell: str) -> bool:
+    if isinstance(cell, ListCell):
+        return len(cell.items) > 1
+    return bool(_TEXT_LIST.fullmatch(cell.strip()) or _NAMES_BETWEEN_BARS.fullmatch(cell))

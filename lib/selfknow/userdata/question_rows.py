@@ -10,7 +10,7 @@ from selfknow.tasks._checks.text import DECIMAL
 from selfknow.userdata import open_readings, option_keys, selection
 from selfknow.userdata.layouts import AnyLayout, Layout
 from selfknow.userdata.tables import reader
-from selfknow.userdata.tables.base import Options, Source, name_rows, quoted, tidy
+from selfknow.userdata.tables.base import ListCell, Options, Source, name_rows, quoted, tidy
 from selfknow.userdata.tables.headers import Headers, Roles, matches, roles_given
 
 LEFT_OUT = "Left out, since no reply could be marked right"  # a report repeats such a note beside its answer
@@ -51,6 +51,8 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
     given = roles_given(options.columns)
     named_choices = given.pop("choices", None)
     template = options.question
+    if template:
+        given.pop("question", None)
     finder = AnyLayout(_roles(template), given, _template_columns(template))
     located = reader.locate(source, finder, options)
     layout = _layout_of(located, finder)
@@ -67,8 +69,12 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
         columns = layout.choices
     else:
         columns = guessed = option_keys.usual_columns(located.header)
-    if not template:
-        open_readings.refuse_unused_passage(located.header, [*given.values(), *columns])
+    if not options.question:
+        used = [*given.values(), *columns, *(layout.columns if layout else ())]
+        if named_choices == "":
+            used += option_keys.usual_columns(located.header)
+        asked = template or "{" + given.get("question", "question") + "}"
+        open_readings.refuse_unused_passage(located, used, asked, is_benchmark=layout is not None)
     answer_column = given.get("answer", "answer")
     fields = [answer_column, *_template_columns(template), *columns]
     if layout:
@@ -98,6 +104,7 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
         raise InputError("Every question needs an image, and only text is asked.")
     if guessed:
         table.notes.append(_confirm_options(rows, guessed))
+    _spell_out_truths(rows)
     _take_listed_options(rows)
     if not (layout or options.grader):
         unchecked = [fields for row, fields in zip(rows, table.fields, strict=True) if not (row.check or row.options)]
@@ -157,20 +164,37 @@ def _key_for(row: QuestionRow, cell: str) -> str:
     if row.check == "any":
         accepted = [tidy(item) for item in selection.items_of(cell) if item.strip()]
         return json.dumps(accepted, ensure_ascii=False) if accepted else ""
+    if row.check == "literal" and isinstance(cell, ListCell):
+        raise InputError(
+            "the answer is a list, whose items' types are not kept. Give --check list, or store it as text."
+        )
     if row.check in ("set", "list") and row.key.startswith(("['", '["')):
         return ", ".join(selection.items_of(cell))
     return row.key
 
 
 def _confirm_options(rows: list[QuestionRow], columns: list[str]) -> str:
-    """Keeps options that were found by their columns' names only if most keys bear that out. Returns a note."""
+    """Refuses options that were found by their columns' names unless most keys bear that out. Returns a note."""
     names = ", ".join(map(quoted, columns))
     filled = [row for row in rows if row.options or row.fault]
-    if 2 * sum(map(_bears_out_options, filled)) >= len(filled) > 0:
+    if 2 * sum(map(_bears_out_options, filled)) >= len(filled):
         return f"The options were taken from {names}; --column choices= undoes that."
+    if any(option not in row.question for row in filled for option in row.options) or any(row.fault for row in filled):
+        raise InputError(
+            f"{names} may hold options, but most keys name none of them. Give --column choices= to ask without them, "
+            "or show them with --question, as in '{question}\\nA) {A}\\nB) {B}'."
+        )
     for row in filled:
-        row.options, row.fault = [], None
-    return f"Not shown as options, since the keys do not name them: {names}."
+        row.options = []
+    return f"Not shown as options, since the questions hold them and the keys do not name them: {names}."
+
+
+def _spell_out_truths(rows: list[QuestionRow]) -> None:
+    """In a column of only T and F, or Y and N, makes each key the word that a model would write."""
+    for words in ({"t": "true", "f": "false"}, {"y": "yes", "n": "no"}):
+        if {row.key.lower() for row in rows} == words.keys() and not any(row.options or row.check for row in rows):
+            for row in rows:
+                row.key = words[row.key.lower()]
 
 
 def _bears_out_options(row: QuestionRow) -> bool:

@@ -125,7 +125,7 @@ def _settled_keys(table: QuestionRows, options: Options) -> dict[int, keys.Settl
     """Returns each sound row's key and check, by the row's number. Any other row is given its fault."""
     marks = key_numbers.Marks.of([row.key for row in table.rows], table.separator, options.decimal)
     settled: dict[int, keys.Settled] = {}
-    unchecked: dict[str, list[QuestionRow]] = defaultdict(list)  # by group, since each is a kind of question
+    unchecked: dict[str, list[int]] = defaultdict(list)  # by group, since each is a kind of question
     for row in table.rows:
         if row.fault:
             continue
@@ -134,12 +134,9 @@ def _settled_keys(table: QuestionRows, options: Options) -> dict[int, keys.Settl
         except InputError as error:
             row.fault = error
         if not (row.fault or row.check or row.options or options.grader):
-            unchecked[row.group].append(row)
-    for rows in unchecked.values():
-        column = [column_check.Key(row.key, row.question, settled[row.number]) for row in rows]
-        for row, key, check in zip(rows, column, column_check.checks_of(column), strict=True):
-            if check != key.alone.check:
-                settled[row.number] = keys.Settled(key.alone.key, check, questions.CHECKS[check])
+            unchecked[row.group].append(row.number)
+    for numbers in unchecked.values():
+        settled |= zip(numbers, column_check.together([settled[number] for number in numbers]), strict=True)
     return settled
 
 

@@ -1,15 +1,16 @@
 """The part of a call that is the same for every hosted service."""
 
-import json
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 
 import httpx2
 
 from selfknow.errors import InputError
-from selfknow.providers._hosted.connections import Connection, Received, one_call
+from selfknow.providers._hosted.connections import Connection, Exchange, following
 from selfknow.providers._hosted.drafts import Draft, Json
 from selfknow.providers._hosted.failures import (
     ServiceError,
@@ -24,6 +25,7 @@ from selfknow.providers.base import CallFailed, Finish, Reply, Request, Subject
 # Seconds of silence after which a call counts as stalled. Models can think for minutes between two events.
 OPTIONS = {"timeout": 300.0}
 TOP_LOGPROBS = 20
+_SECONDS_AFTER_END = 5.0
 _EFFORT_WORDS = "effort|thinking|reasoning"
 # Parts of a request that a reply can do without, and the words by which a service objects to each.
 _EXTRAS = {"logprobs": "logprob", "summary": "summar|include_?thoughts", "usage": "stream_options"}
@@ -62,10 +64,10 @@ class HostedClient(ABC):
 
     @abstractmethod
     def note(self, event: Json, draft: Draft) -> None:
-        """Adds to the draft what an event holds beyond that. The events come in order, once the call is over."""
+        """Adds to the draft what an event says of the bill and of the reply's end, and what the library would drop."""
 
     def check_sent(self, request: Request, body: bytes) -> None:  # noqa: B027
-        """Raises CallFailed if a library has sent something other than the request."""
+        """Raises CallFailed if a library is about to send something other than the request."""
 
     def reply(self, draft: Draft, level: str) -> Reply:
         """Returns the reply of a draft that has ended."""
@@ -92,7 +94,7 @@ class HostedClient(ABC):
             try:
                 await self._call(request, plan, draft)
                 self._accepted.add(plan.level)
-                return _marked_if_cut(self.reply(draft, plan.level), request)
+                return self.reply(draft, plan.level)
             except Exception as error:  # the libraries let transport and parsing errors of many kinds through
                 refused = _refused_part(error, plan, last_level=plan.level == self.levels(request)[-1])
                 if refused is None:
@@ -101,44 +103,43 @@ class HostedClient(ABC):
 
     async def _call(self, request: Request, plan: Plan, draft: Draft) -> None:
         """Fills the draft, and raises unless it is whole."""
-        received, raised = Received(), None
+
+        def hear(event: Json) -> bool:
+            was_open = not draft.ended
+            if was_open:
+                raise_reported(event)
+            self.note(event, draft)
+            if was_open and draft.ended:  # usage may follow, but a server need not close the stream
+                timer.reschedule(asyncio.get_running_loop().time() + _SECONDS_AFTER_END)
+            return was_open
+
+        exchange, raised = Exchange(partial(self.check_sent, request), hear), None
         try:
-            async with one_call(received):
-                await self.send(request, plan, draft)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(None) as timer, following(exchange):
+                    await self.send(request, plan, draft)
         except Exception as error:
             raised = error
-        if received.response is None and received.broke is None:
-            raise CallFailed(
-                f"The request could not be sent. {self.access.scrub(str(raised))}", retry=False, billed=False
-            )
-        if received.response and received.response.is_error:
-            raise ServiceError.of(received.response, bytes(received.body))
-        if received.response:
-            self.check_sent(request, received.response.request.content)
-            self._note_events(received, draft)
-        if draft.ended and raised and not draft.came_whole:
-            raise UnusableReplyError(f"The reply is not in a shape that can be read ({raised!r}).")
-        if draft.ended:  # it is whole and paid for, whatever then happened to the connection
+        if draft.ended and (raised is None or draft.came_whole):  # it is paid for, whatever became of the connection
             return
-        if isinstance(received.broke, httpx2.ReadTimeout):
-            raise TimeoutError(f"No data for {self.http.timeout.read:g} s. MODEL,timeout=SECONDS sets this.")
-        if received.body.lstrip().startswith(b"<"):
-            raise ValueError("A web page came in place of a stream. Check the address.")
-        raise received.broke or raised or draft.unfinished()
+        raise self._why_not_whole(exchange, raised, draft)
 
-    def _note_events(self, received: Received, draft: Draft) -> None:
-        with suppress(json.JSONDecodeError):  # the body may end within an event
-            for event in received.events():
-                if not draft.ended:
-                    raise_reported(event)
-                self.note(event, draft)
-
-
-def _marked_if_cut(reply: Reply, request: Request) -> Reply:
-    """A reply that fills its cap was cut, though some servers, such as Ollama's Responses API, call it complete."""
-    if reply.finish == "complete" and reply.usage and reply.usage.output_tokens == request.settings.max_tokens:
-        return replace(reply, finish="truncated")
-    return reply
+    def _why_not_whole(self, exchange: Exchange, raised: Exception | None, draft: Draft) -> Exception:
+        if isinstance(exchange.broke, httpx2.ReadTimeout):
+            return TimeoutError(f"No data for {self.http.timeout.read:g} s. MODEL,timeout=SECONDS sets this.")
+        if exchange.broke:
+            return exchange.broke
+        if exchange.response is None:
+            message = f"The request could not be sent. {self.access.scrub(str(raised))}"
+            return CallFailed(message, retry=False, billed=False)
+        if exchange.response.is_error:
+            return ServiceError.of(exchange.response)
+        if raised:
+            message = f"The reply is not in a shape that pydantic-ai reads ({raised!r})."
+            return UnusableReplyError(message, draft.counts.usage if draft.ended else None)
+        if exchange.body.lstrip().startswith(b"<"):
+            return ValueError("A web page came in place of a stream. Check the address.")
+        return draft.unfinished()
 
 
 def _refused_part(error: Exception, plan: Plan, last_level: bool) -> str | None:

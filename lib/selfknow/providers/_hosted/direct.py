@@ -4,17 +4,19 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from selfknow.providers._hosted.client import HostedClient, Plan
-from selfknow.providers._hosted.drafts import Counts, Draft, Json, openai_tokens
+from selfknow.providers._hosted.drafts import Draft, Json, openai_tokens
 from selfknow.providers.base import CallFailed, Reply, Request
 
-# By default pydantic-ai may alter a prompt, add to a system prompt or move it, lower a cap, or carry thinking over.
+# By default pydantic-ai may edit or move prompts, drop a temperature, lower a cap, or carry thinking over.
 AS_RECORDED: Any = {
     "default_framing_announcement": "never",
     "may_tokenize_special_tokens_in_content": False,
     "openai_responses_stable_instructions_as_input": False,
+    "google_ignores_sampling_params": False,
     "anthropic_max_output_tokens": None,
     "openai_supports_encrypted_reasoning_content": False,
     "openai_responses_supports_reasoning_context": False,
@@ -26,7 +28,6 @@ class DirectClient(HostedClient):
 
     sdk: Any
     model: Any
-    between_texts = ""
 
     @abstractmethod
     def settings(self, request: Request, plan: Plan) -> Json:
@@ -42,7 +43,8 @@ class DirectClient(HostedClient):
                     async for _ in stream:
                         pass
                 finally:
-                    self._take(stream.get(), draft)
+                    if not draft.came_whole:
+                        _take(stream.get(), draft)
 
     async def row(self, request: Request, plan: Plan) -> Json:
         """Returns the body of a batch's row, which asks what a live call would."""
@@ -63,9 +65,9 @@ class DirectClient(HostedClient):
         """Fills the draft from a reply that came in one piece."""
         from pydantic_ai.models.batch import BatchRequest, BatchResult
 
-        draft.came_whole = True
         result = BatchResult(custom_id="", status="succeeded", body=json.dumps(body))
-        self._take(self.model.batch_decode(result, BatchRequest(custom_id="", messages=[])), draft)
+        _take(self.model.batch_decode(result, BatchRequest(custom_id="", messages=[])), draft)
+        draft.came_whole = True
 
     def check_sent(self, request: Request, body: bytes) -> None:
         _as_recorded(json.loads(body), request)
@@ -85,33 +87,26 @@ class DirectClient(HostedClient):
             settings["temperature"] = request.settings.temperature
         return {"messages": messages, "model_settings": settings}
 
-    def _take(self, response: Any, draft: Draft) -> None:
-        texts = [part for part in response.parts if part.part_kind == "text"]
-        thoughts = [part.content for part in response.parts if part.part_kind == "thinking"]
-        details, usage = response.provider_details or {}, response.usage
-        draft.text = self.between_texts.join(part.content for part in texts)
-        draft.reasoning = "\n\n".join(filter(None, thoughts))
-        draft.tokens = [
-            token for part in texts for token in openai_tokens((part.provider_details or {}).get("logprobs"))
-        ]
-        draft.tools = {part.part_kind for part in response.parts} - {"text", "thinking"}
-        draft.served, draft.raw_finish = response.model_name, details.get("finish_reason")
-        draft.began = draft.began or bool(response.parts)
-        # pydantic-ai gives 0 for a count that did not come. With text or thinking to show, that cannot be the count.
-        draft.counts = Counts(
-            asked=usage.input_tokens or None,
-            written=usage.output_tokens or (None if draft.text else 0),
-            thought=usage.output_reasoning_tokens or (None if thoughts or not usage.output_tokens else 0),
-            cache_read=usage.cache_read_tokens,
-            cache_written=usage.cache_write_tokens,
-        )
+
+def _take(response: Any, draft: Draft) -> None:
+    """Adds what pydantic-ai has read. Its token counts are left, since it gives 0 or a stale one for a missing one."""
+    texts = [part for part in response.parts if part.part_kind == "text"]
+    thoughts = [part.content for part in response.parts if part.part_kind == "thinking"]
+    # Without a break, a number that ends one message would run into the next.
+    messages = groupby(texts, key=lambda part: part.id)
+    draft.text = "\n\n".join("".join(part.content for part in parts) for _, parts in messages)
+    draft.reasoning = "\n\n".join(filter(None, thoughts))
+    draft.tools |= {part.part_kind for part in response.parts} - {"text", "thinking"}
+    draft.raw_finish = draft.raw_finish or (response.provider_details or {}).get("finish_reason")
+    for part in texts:
+        draft.tokens += openai_tokens((part.provider_details or {}).get("logprobs"))
 
 
 def _as_recorded(body: Json, request: Request) -> Json:
     """Returns a request's body if its texts are the recorded ones. A later pydantic-ai may edit them in new ways."""
     if sorted(filter(None, _texts(body))) != sorted(filter(None, (turn["content"] for turn in request.conversation))):
         advice = "pydantic-ai altered the prompt. Install the version that selfknow's requirements.lock names."
-        raise CallFailed(advice, permanent=True)
+        raise CallFailed(advice, permanent=True, billed=False)
     return body
 
 

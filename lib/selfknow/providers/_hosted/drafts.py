@@ -106,7 +106,7 @@ class Draft:
 
     def unfinished(self) -> Exception:
         """Returns the error for a body that closed cleanly with no end marker."""
-        if self.began or self.counts.usage is None:
+        if self.text or self.reasoning or self.counts.usage is None:
             return EOFError("The stream closed before its end marker.")
         message = "The service billed the call but gave no reply. The cap may be too small for the model's thinking."
         return CallFailed(message, usage=self.counts.usage, most_attempts=2)  # it would probably be billed again

@@ -61,12 +61,12 @@ class ServiceError(Exception):
         self.usage: Usage | None = None  # set where the error came with a count of billed tokens
 
     @classmethod
-    def of(cls, response: httpx2.Response, body: bytes) -> "ServiceError":
+    def of(cls, response: httpx2.Response) -> "ServiceError":
         """Returns the error of a response whose status is not a success."""
         try:
-            return cls(json.loads(body), response.status_code, response.headers)
+            return cls(response.json(), response.status_code, response.headers)
         except ValueError:
-            return cls(body.decode(errors="replace"), response.status_code, response.headers)
+            return cls(response.text, response.status_code, response.headers)
 
     def objects_to(self, pattern: str) -> bool:
         """Says whether the service turned the request away, unbilled, over a setting that matches the pattern."""
@@ -119,19 +119,12 @@ def failure(error: Exception, access: Access, partial: str = "", output_began: b
     return CallFailed(message, partial=partial, unstarted=isinstance(error, TimeoutError) and not output_began)
 
 
-def as_service_error(error: BaseException) -> ServiceError | None:
-    """Returns what the service itself reported, or None for an error of the connection or of our own.
-
-    All three SDKs attach the HTTP response to their errors, and pydantic-ai raises its own from theirs.
-    """
+def as_service_error(error: Exception) -> ServiceError | None:
+    """Returns what the service itself reported, or None for an error of the connection or of our own."""
     if isinstance(error, ServiceError):
         return error
-    response = getattr(error, "response", None)
-    if isinstance(response, httpx2.Response) and response.is_error:
-        return ServiceError.of(response, response.content)
-    if details := getattr(error, "details", None):  # Google's, for an error within a stream
-        return ServiceError(details)
-    return as_service_error(error.__cause__) if error.__cause__ else None
+    response = getattr(error, "response", None)  # all three SDKs attach it to their errors
+    return ServiceError.of(response) if isinstance(response, httpx2.Response) and response.is_error else None
 
 
 def _implied_status(fields: dict[str, Any]) -> int:

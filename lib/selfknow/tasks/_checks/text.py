@@ -21,7 +21,9 @@ _MARKUP = [
     )
 ]
 _MOST_LAYERS = 8
-_OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true", "valid": "invalid", "invalid": "valid"}
+_YES, _NO = "yes|true", "no|false"
+_SAME_SENSE = {"yes": _YES, "true": _YES, "no": _NO, "false": _NO}
+_OPPOSITES = {"yes": _NO, "true": _NO, "no": _YES, "false": _YES, "valid": "invalid", "invalid": "valid"}
 _ITEM_SEPARATOR = re.compile(r"[,;|]| and | & ")
 
 
@@ -57,7 +59,7 @@ def item(text: str) -> str:
 
 
 def same_text(key: str, answer: str) -> bool:
-    """Tells whether two texts are equal, apart from case, spacing and markup. A yes or a no may add its reason."""
+    """Tells whether two texts are equal, apart from case, spacing and markup. Yes is true, and may add a reason."""
     wanted = phrase(key)
     if any(phrase(re.sub(r"\\([{}])", r"\1", layer)) == wanted for layer in layers(answer)):
         return True
@@ -65,15 +67,16 @@ def same_text(key: str, answer: str) -> bool:
         return True
     if wanted not in _OPPOSITES:
         return False
-    said = plain(answer)
-    gives_reason = re.match(rf"{wanted}(?:[,;:.] | ?-+ ?| \()", said)
-    hedges = re.search(rf"\b(?:or|and|maybe|actually|wait),? {_OPPOSITES[wanted]}\b", said)
-    return bool(gives_reason and not hedges)
+    said, same = plain(answer), _SAME_SENSE.get(wanted, wanted)
+    agrees = re.match(rf"(?:{same})(?:$|[,;:.] | ?-+ ?| \()", said)
+    hedges = re.search(rf"\b(?:or|and|maybe|actually|wait),? (?:{_OPPOSITES[wanted]})\b", said)
+    return bool(agrees and not hedges)
 
 
 def is_any_of(key: str, answer: str) -> bool:
     """Tells whether an answer is one of those that the key lists in JSON."""
-    return any(same_text(accepted, answer) or item(accepted) == item(answer) for accepted in json.loads(key))
+    given = item(_ungrouped(answer))
+    return any(same_text(accepted, answer) or item(_ungrouped(accepted)) == given for accepted in json.loads(key))
 
 
 def same_set(key: str, answer: str) -> bool:

@@ -32,13 +32,17 @@ def read_table(source: Source, options: Options) -> Contents:
     shown = _shown_fields(options)
     _refuse_telling(shown, [], given.get("correct", "correct"))
     choices = selection.choice_columns(given.get("choices", ""))
-    roles = replace(ROLES, required=("correct",)) if options.question else ROLES
+    roles = ROLES
+    if options.question:
+        roles = replace(ROLES, required=("correct",))
+        given.pop("question", None)
     if given.pop("choices", None) is None:
         roles = replace(roles, optional={**roles.optional, "choices": ("options",)})
     headers = Headers(roles, given, shown)
     located = reader.locate(source, headers, options)
     if not options.question:
-        open_readings.refuse_unused_passage(located.header, [*given.values(), *choices])
+        used = [*given.values(), *choices, "choices", "options"]
+        open_readings.refuse_unused_passage(located, used, "{" + given.get("question", "question") + "}")
     table = reader.extract(located, headers)
     for role in ("group", "model"):
         if role in table.cells:
