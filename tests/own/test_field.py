@@ -322,7 +322,7 @@ def test_options_that_the_keys_do_not_name_are_dropped_only_on_request():
     assert read(table, columns={"choices": ""}).problems[0].question == "Red planet?"
 
 
-@pytest.mark.parametrize("key", ["0.30000000000000004", "2.1999999999999997"])
+@pytest.mark.parametrize("key", ["0.30000000000000004", "2.1999999999999997", "0.333333333333333"])
 def test_a_key_with_a_floats_noise_is_refused(key):
     with pytest.raises(InputError, match="rounded"):
         read(pd.DataFrame({"question": ["How much?"], "answer": [key]}))

@@ -27,6 +27,7 @@ def number(draws):
     value = draws.randint(1001, 10**12)
     right = [f"{value}", f"{value:,}", f"{value}.", rf"$\boxed{{{value}}}$", f"${value:,}", f"{value} apples"]
     pieces = [f"{value} pi", f"{value}万", rf"$\boxed{{\sqrt{{{value}}}}}$", rf"$\ln {value}$", f"log({value})"]
+    pieces += [f"x > {value}", f"{value}! = 7"]
     return "How many?", str(value), right, [f"{value + 1}", f"-{value}", f"{value}.5", *pieces]
 
 

@@ -163,6 +163,14 @@ def test_openais_messages_are_kept_apart_and_their_parts_together(server):
     assert ask(server.spec("openai")).text == "1234\n\n56"
 
 
+def test_geminis_empty_parts_and_early_usage_say_nothing(server):
+    first = {"candidates": [{"content": {"parts": [{"thought": True}, {"text": "42"}]}}]}
+    first["usageMetadata"] = {"promptTokenCount": 10, "totalTokenCount": 10}
+    server.fail(stream(first, {"candidates": [{"content": {"parts": [{}]}, "finishReason": "STOP"}]}))
+    reply = ask(server.spec("gemini"))
+    assert (reply.text, reply.usage) == ("42", None)
+
+
 def test_geminis_error_may_follow_its_events_as_plain_json(server):
     first = wire.sse({"candidates": [{"content": {"parts": [{"text": "4"}]}}]})
     server.fail(Raw(200, first + json.dumps(wire.overload("gemini"), indent=2).encode()))

@@ -115,11 +115,13 @@ class _Client(DirectClient):
         return await super().row(request, replace(plan, extras=plan.extras - {"logprobs"}))  # many models refuse them
 
     def read_whole(self, body: Json, draft: Draft) -> None:
-        super().read_whole(body, draft)
         self.note(body, draft)
+        super().read_whole(body, draft)
 
     def note(self, event: Json, draft: Draft) -> None:
         candidate = (event.get("candidates") or [{}])[0]
+        if content := candidate.get("content"):  # pydantic-ai fails on a part that holds nothing
+            content["parts"] = [part for part in content.get("parts") or () if part.keys() - {"thought"}]
         usage = event.get("usageMetadata") or {}
         draft.began = draft.began or bool(candidate or usage.get("thoughtsTokenCount"))
         draft.served = event.get("modelVersion") or draft.served
@@ -136,7 +138,7 @@ class _Client(DirectClient):
     def reply(self, draft: Draft, level: str) -> Reply:
         counts = draft.counts
         # The service leaves out a count of zero, but also one that it does not know.
-        if draft.text and counts.written == counts.thought and not counts.total:
+        if draft.text and not counts.fields().get("output_tokens") and (counts.total or 0) <= (counts.asked or 0):
             draft.counts = Counts(counts.asked)
         return super().reply(draft, level)
 

@@ -44,7 +44,7 @@ _IN_A_LARGER_SUM = re.compile(r"(?:[\d)] ?[-+×x/÷^]|plus|minus|times|digits? o
 _OPENS_ON_A_NUMBER = re.compile(rf"[\s(-]{{0,9}}({NUMBER})(?!%|.?digit)")
 _SENTENCE = re.compile(r"[\s\"(\[]{0,20}+([^\n]{1,250}+)(?:\n|$)")
 _DENIES = re.compile(r"\b(?:not|step|confiden\w+|first|problem)\b|n't|[-+×/÷^] ?\(?$")
-_FUNCTION_BEFORE = re.compile(r"(?:[√π⅟]|\b(?:sqrt|log|ln|exp|sin|cos|tan|twice|(?:root|half) of))[ (]*\Z")
+_FUNCTION_BEFORE = re.compile(r"(?:[√π⅟<>≤≥≠]|\b(?:sqrt|log|ln|exp|sin|cos|tan|twice|(?:root|half) of))[ (]*\Z")
 _ONE_PRODUCT = re.compile(
     rf"(?:^|[\n=:;]|[,.] )(?:- |[^-+\d\n=:;])*+(?:\d[.)] )?({DIGITS}) ?(?:{TIMES}|by|[/÷]) ?({DIGITS})[a-z\s,)]*\Z"
 )

@@ -52,7 +52,7 @@ _GOES_ON = re.compile(
     r"\(?mod(?:ulo)?|times|followed by|(?:below )?zeroe?s?|partial|steps?|squared|dozen|"
     r"(?:and \w+[ -])?(?:hal[fv]|third|quarter)(?:e?s)?)\b|"
     r"(?:h|hrs?|hours?|min|minutes?|ft|feet|lbs?|pounds?|dollars?|r|remainder|over|point|to the),? ?(?:and )?\d)"
-    r"|[x_]{2}|[,.]?\?|(?:[xkmbi]|st|nd|rd|th)\b|\(\d| ?: ?\d|!/|[,.]x| \d++ \d"
+    r"|[x_]{2}|[,.]?\?|(?:[xkmbi]|st|nd|rd|th)\b|\(\d| ?: ?\d|! ?[/=]|[,.]x| \d++ \d"
 )
 _PERCENT = re.compile(r" ?(?:-[\d.]{1,9} ?)?(?:%|per ?cent)")
 _ROUGH_BEFORE = re.compile(rf"(?:{cues.ESTIMATE.pattern}|about|around)[a-z]*+(?: [a-z]+){{0,2}}?:? \Z")

@@ -21,7 +21,8 @@ _SPELLINGS = {
     "point": re.compile(r"(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3}|\d*)(?:\.\d+)?"),
     "comma": re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d*)(?:,\d+)?"),
 }
-_FLOAT_NOISE = re.compile(r"\d*[.,]\d*[1-9]0{10,}\d{1,2}(?<!0)|\d*[.,]\d*9{10,}[0-8]\d?")  # as in 0.30000000000000004
+# A float that was worked out and printed in full, as in 0.30000000000000004 or 0.333333333333333.
+_FLOAT_NOISE = re.compile(r"\d*[.,]\d*?(\d{1,3}?)\1{4,}\d{0,3}")
 _ASKS_FOR_PERCENT = re.compile(r"percentage|\b(?:what|many|in|a|nearest(?: \w+)?) (?:per ?cent|%)|\(%\)", re.IGNORECASE)
 _MARK_NAMES = {"point": "point", ".": "point", "comma": "comma", ",": "comma"}
 _LEAST_SHORTENED_POWER = 5  # a spreadsheet writes smaller numbers out
@@ -61,7 +62,7 @@ def refuse_if_rounded(key: str) -> None:
     if found and not found["unit"] and _is_rounded(found["digits"], found["power"] or ""):
         raise InputError(
             f"the answer {quoted(key)} looks rounded by a spreadsheet, so a right reply would be marked wrong. "
-            "Restore its digits and store the column as text. If it is exact, write it as in 6.02e23, without a plus."
+            "Store its exact digits, or a fraction, as text. If it is exact, write it as in 6.02e23, without a plus."
         )
 
 
@@ -110,7 +111,7 @@ def _is_rounded(digits: str, power: str) -> bool:
         mantissa = re.sub(r"[.,](?=.*[.,])|[ ']", "", digits).replace(",", ".")
         exponent = Decimal(mantissa + power).adjusted()
         return exponent >= FLOAT_DIGITS or exponent >= max(_LEAST_SHORTENED_POWER, len(bare))
-    if not power and _FLOAT_NOISE.fullmatch(digits):
+    if not power and FLOAT_DIGITS <= len(bare.strip("0")) < _LEAST_PADDED_LENGTH and _FLOAT_NOISE.fullmatch(digits):
         return True
     if power or re.search(r"\.\d*$", digits) or len(bare) < _LEAST_PADDED_LENGTH:
         return False

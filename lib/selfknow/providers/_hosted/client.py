@@ -111,7 +111,7 @@ class HostedClient(ABC):
             self.note(event, draft)
             if was_open and draft.ended:  # usage may follow, but a server need not close the stream
                 timer.reschedule(asyncio.get_running_loop().time() + _SECONDS_AFTER_END)
-            return was_open
+            return was_open and not draft.came_whole
 
         exchange, raised = Exchange(partial(self.check_sent, request), hear), None
         try:
