@@ -104,18 +104,19 @@ def _take(response: Any, draft: Draft) -> None:
 
 def _as_recorded(body: Json, request: Request) -> Json:
     """Returns a request's body if its texts are the recorded ones. A later pydantic-ai may edit them in new ways."""
-    if sorted(filter(None, _texts(body))) != sorted(filter(None, (turn["content"] for turn in request.conversation))):
+    if sorted(_texts(body)) != sorted(_texts(request.conversation)):
         advice = "pydantic-ai altered the prompt. Install the version that selfknow's requirements.lock names."
         raise CallFailed(advice, permanent=True, billed=False)
     return body
 
 
 def _texts(value: Any, name: str = "") -> Iterator[str]:
+    """Yields the texts that a model would read in a body or a conversation. A blank turn may be left out."""
     if isinstance(value, dict):
         for field, item in value.items():
             yield from _texts(item, field)
     elif isinstance(value, list):
         for item in value:
             yield from _texts(item)
-    elif name in ("content", "text", "instructions", "system"):
+    elif name in ("content", "text", "instructions", "system") and value and value.strip():
         yield value
