@@ -56,7 +56,7 @@ def warnings(study: Study) -> Iterator[str]:
     for warning, named in models.items():
         yield f"{words.listing(named)}: {warning}"
     if run.partial:
-        yield "**The run is partial**, so these results may change. Run it again to ask the rest."
+        yield "**The run is partial**: not all that it plans has been asked, so these results may change."
     if edited := sorted(run.reworded):
         yield f"The models were asked in different words under {show.escape(words.listing(edited))}. Run them again."
     if remark := session.on_different_problems(short):

@@ -6,4 +6,4 @@ from selfknow.reading.steps.working import audit
 
 __all__ = ["VERSION", "Audit", "Reading", "Step", "audit", "read"]
 
-VERSION = 6
+VERSION = 7
