@@ -342,3 +342,8 @@ def test_a_forecaster_is_shown_a_passage_or_the_table_is_refused():
     with pytest.raises(InputError, match="--question"):
         logs.read(table)
     assert logs.read(table, question="{passage} {question}").problems[0].question == "Ana left. Who left?"
+
+
+def test_a_users_own_grader_gets_the_keys_as_they_are_written():
+    table = pd.DataFrame({"question": ["Is ice cold?", "Is fire cold?"], "answer": ["T", "F"]})
+    assert [problem.truth for problem in read(table, grader="mine").problems] == ["T", "F"]

@@ -104,9 +104,9 @@ def read_rows(source: Source, options: Options) -> QuestionRows:
         raise InputError("Every question needs an image, and only text is asked.")
     if guessed:
         table.notes.append(_confirm_options(rows, guessed))
-    _spell_out_truths(rows)
     _take_listed_options(rows)
     if not (layout or options.grader):
+        _spell_out_truths(rows)
         unchecked = [fields for row, fields in zip(rows, table.fields, strict=True) if not (row.check or row.options)]
         open_readings.refuse_open_keys([fields[answer_column] for fields in unchecked])
     return QuestionRows(rows, layout, table.separator, table.notes)
