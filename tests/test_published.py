@@ -16,7 +16,7 @@ DATA, REPORTS = ROOT / "data" / "published", ROOT / "reports" / "published"
 FIRST_RELEASE, SECOND_RELEASE = (ROOT / "tests" / "records" / commit for commit in ("a0032c5", "447ff6e"))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")  # those come from collecting other tests' garbage
 @pytest.mark.parametrize("folder", [DATA, FIRST_RELEASE, SECOND_RELEASE], ids=lambda path: path.name)
 def test_every_reply_of_a_release_opens_whole(folder):
     lines = [json.loads(line) for path in folder.rglob("*.jsonl") for line in path.read_bytes().splitlines()]
