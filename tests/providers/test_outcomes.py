@@ -178,6 +178,26 @@ def test_geminis_error_may_follow_its_events_as_plain_json(server):
     assert (failure.rate_limited, failure.partial) == (True, "4")
 
 
+def test_an_error_after_text_may_have_billed_output_though_no_item_was_announced(server):
+    ask(server.spec("openai"))
+    events, _ = wire.stream(server.calls[0], Said("42"))
+    server.fail(Raw(200, events[0] + events[-1] + wire.sse(wire.overload("openai"))))
+    failure = ask(server.spec("openai"))
+    assert (failure.partial, failure.before_output) == ("42", False)
+
+
+@pytest.mark.parametrize(
+    ("provider", "event"),
+    [
+        ("compatible", chunk(role="assistant") | {"usage": {"prompt_tokens": 10, "completion_tokens": 1}}),
+        ("gemini", {"candidates": [{"index": 0}], "usageMetadata": {"promptTokenCount": 10, "thoughtsTokenCount": 1}}),
+    ],
+)
+def test_a_running_count_is_not_the_bill_of_a_stream_cut_before_its_text(server, provider, event):
+    [failure] = failing(server, server.spec(provider), stream(event))
+    assert (failure.usage, failure.billed, "end marker" in str(failure)) == (None, True, True)
+
+
 def test_gemini_may_block_a_prompt_with_no_candidates(server):
     server.fail(stream({"promptFeedback": {"blockReason": "PROHIBITED_CONTENT"}}))
     reply = ask(server.spec("gemini"))

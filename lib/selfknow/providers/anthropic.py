@@ -146,7 +146,7 @@ class _Client(DirectClient):
     def note(self, event: Json, draft: Draft) -> None:
         match event.get("type"):
             case "message_start":  # its count of output is stale
-                draft.served = event["message"].get("model")
+                draft.served, draft.opened = event["message"].get("model"), True
                 draft.counts.asked = (event["message"].get("usage") or {}).get("input_tokens")
             case "content_block_start":
                 _note_block(event["content_block"], draft)

@@ -148,6 +148,7 @@ def _tail(tokens: list[Token], text: str) -> list[Token]:
 
 def _note_choice(choice: Json, draft: Draft) -> None:
     raise_reported(choice)
+    draft.opened = True
     delta = choice.get("delta") or choice.get("message") or {}
     if thought := delta.get("reasoning") or delta.get("reasoning_content"):
         draft.reasoning += thought

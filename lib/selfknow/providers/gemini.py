@@ -124,6 +124,7 @@ class _Client(DirectClient):
             content["parts"] = [part for part in content.get("parts") or () if part.keys() - {"thought"}]
         usage = event.get("usageMetadata") or {}
         draft.began = draft.began or bool(candidate or usage.get("thoughtsTokenCount"))
+        draft.opened = draft.opened or bool(candidate)
         draft.served = event.get("modelVersion") or draft.served
         draft.tokens += _tokens(candidate.get("logprobsResult") or {})
         if usage:

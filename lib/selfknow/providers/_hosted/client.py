@@ -98,7 +98,7 @@ class HostedClient(ABC):
             except Exception as error:  # the libraries let transport and parsing errors of many kinds through
                 refused = _refused_part(error, plan, last_level=plan.level == self.levels(request)[-1])
                 if refused is None:
-                    raise failure(error, self.access, draft.text, draft.began) from None
+                    raise failure(error, self.access, draft.text, draft.began or bool(draft.text)) from None
                 self._refused.add(refused)
 
     async def _call(self, request: Request, plan: Plan, draft: Draft) -> None:

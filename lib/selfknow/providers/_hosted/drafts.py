@@ -81,6 +81,7 @@ class Draft:
     raw_finish: str | None = None
     finish: Finish | None = None  # where the stop reason does not tell
     began: bool = False  # the model has begun to think or write, so output may be billed
+    opened: bool = False  # a reply has started, even an empty one, so a count that came with it is not yet the bill
     ended: bool = False  # the end marker has come
     came_whole: bool = False  # it was read from one piece, and owes nothing to the rest of a stream
 
@@ -106,7 +107,7 @@ class Draft:
 
     def unfinished(self) -> Exception:
         """Returns the error for a body that closed cleanly with no end marker."""
-        if self.text or self.reasoning or self.counts.usage is None:
+        if self.opened or self.counts.usage is None:
             return EOFError("The stream closed before its end marker.")
         message = "The service billed the call but gave no reply. The cap may be too small for the model's thinking."
         return CallFailed(message, usage=self.counts.usage, most_attempts=2)  # it would probably be billed again
