@@ -109,8 +109,7 @@ def _asks_for_an_option(key: str, question: str) -> bool:
 
 def _inferred(key: str, question: str, marks: key_numbers.Marks) -> str:
     """Returns the check for a key that is neither an option nor a plain number."""
-    is_closed = key.endswith(("'", '"', "]", ")", "}"))
-    if is_closed and is_literal(key) and isinstance(literals.value_of(key), str | bytes | list | tuple | dict):
+    if isinstance(_literal(key), str | bytes | list | tuple | dict) and key.endswith(("'", '"', "]", ")", "}")):
         return "literal"
     if dates.readings(key):
         return "date"
@@ -136,13 +135,12 @@ def _inferred_for_words(key: str, question: str) -> str:
     return "list" if _ORDERED.search(question) or key.startswith(("(", "[")) else "set"
 
 
-def is_literal(key: str) -> bool:
-    """Tells whether a key is a value as Python writes it."""
+def _literal(key: str) -> object:
+    """Returns the value of a key that is a literal, and else the error that says why it is not."""
     try:
-        literals.value_of(key)
-    except ValueError:
-        return False
-    return True
+        return literals.value_of(key)
+    except ValueError as error:
+        return error
 
 
 def _refuse_if_unfit(key: str, question: str, check: str) -> None:
@@ -160,7 +158,7 @@ def _refuse_if_unfit(key: str, question: str, check: str) -> None:
             raise without_options(key)
     is_unfit = (
         check == "number"
-        or (check == "literal" and not is_literal(key))
+        or (check == "literal" and isinstance(_literal(key), ValueError))
         or (check == "date" and not dates.readings(key))
         or (check == "quantity" and not quantities.quantity_of(key))
     )

@@ -39,8 +39,10 @@ def refuse_unused_passage(table: Located, used: list[str], question: str, is_ben
     taken = {place for name in used for place in matches(name, table.header)}
     names_it = _NEEDED.fullmatch if is_benchmark else _NEEDED.search
     for place, column in enumerate(map(str.strip, table.header)):
+        if place in taken or not names_it(column):
+            continue
         cells = [cell for row in table.first_rows for cell in row.cells[place : place + 1]]
-        if place not in taken and names_it(column) and any(re.search(r"[^\d.\s]|\d \d", cell) for cell in cells):
+        if any(re.search(r"[^\d.\s]|\d \d", cell) for cell in cells):
             asked = question.replace("\n", "\\n")
             raise InputError(
                 f"The column {quoted(column)} may hold what the questions are about. Give --question "
@@ -52,10 +54,12 @@ def refuse_open_keys(cells: list[str]) -> None:
     """Refuses the answer column's cells if two checks fit them."""
     if len(cells) < 2:  # one key shows no form of a column
         return
-    for cell in filter(_is_a_list, cells):  # even one, since most questions may have a single name for their answer
+    lists = [cell for cell in cells if _is_a_list(cell)]
+    if lists:  # even one, since most questions may have a single name for their answer
         raise InputError(
-            f"The answer {quoted(cell)} is a list. Give --check any if one of its items is enough, or --check set, "
-            "list or literal if all are wanted. Where the keys are of several kinds, name it in a column `check`."
+            f"The answer {quoted(lists[0])} is a list. Give --check any if one of its items is enough, or --check "
+            "set, list or literal if all are wanted. Where the keys are of several kinds, name it in a "
+            "column `check`."
         )
     written = [cell.strip() for cell in cells]
     for form, sign, advice in _OPEN_FORMS:
